@@ -1,0 +1,3 @@
+import './members';
+
+export { backward, type GradOptions, grad } from './backward';

@@ -1,0 +1,16 @@
+// The compiled core, which the build embeds in a file beside the bundle.
+
+/** A build of the core: plain SIMD, or relaxed SIMD with fused multiply-add. */
+export type Variant = 'simd128' | 'relaxed';
+
+export function coreBytes(variant: Variant): Uint8Array<ArrayBuffer> {
+  const base64 =
+    variant === 'relaxed' ? require('./core-relaxed.js') : require('./core-simd128.js');
+  return Buffer.from(base64, 'base64');
+}
+
+export const loadCoreSync = (variant: Variant): WebAssembly.Module =>
+  new WebAssembly.Module(coreBytes(variant));
+
+export const loadCore = async (variant: Variant): Promise<WebAssembly.Module> =>
+  loadCoreSync(variant);

@@ -1,0 +1,99 @@
+// The running instance of the compiled core.
+import { loadCoreSync, type Variant } from './binary';
+import { RushlightError } from './errors';
+import type { CoreExports } from './exports';
+import { bestVariant } from './features';
+import { reserveMemory } from './memory';
+
+export interface CoreSettings {
+  module: WebAssembly.Module;
+  variant: Variant;
+  maxMemory: number | null;
+}
+
+type Import = (...args: never[]) => unknown;
+
+const hostImports: Record<string, Import> = {};
+const startHooks: ((core: Core) => void)[] = [];
+
+/** Supplies a function that C declares with RL_IMPORT. It must not throw. */
+export function provideImport(name: string, fn: Import): void {
+  hostImports[name] = fn;
+}
+
+/** Runs `hook` for each new instance. */
+export function onStart(hook: (core: Core) => void): void {
+  startHooks.push(hook);
+}
+
+export class Core {
+  readonly exports: CoreExports;
+  readonly memory: WebAssembly.Memory;
+
+  /** The most that the memory can grow to, in bytes. */
+  readonly memoryLimit: number;
+
+  /** Set by a trap. Nothing may run in the instance after it. */
+  crash: Error | null = null;
+
+  /** Every buffer object that the memory has had. */
+  readonly buffers = new WeakSet<ArrayBufferLike>();
+
+  // Views of the whole memory, renewed when it grows.
+  u8!: Uint8Array;
+  i32!: Int32Array;
+  f64!: Float64Array;
+
+  constructor(readonly settings: CoreSettings) {
+    ({ memory: this.memory, limit: this.memoryLimit } = reserveMemory(settings.maxMemory));
+    this.renewViews();
+    const env = { memory: this.memory, emscripten_notify_memory_growth: () => this.renewViews() };
+    const instance = new WebAssembly.Instance(settings.module, { env, host: hostImports });
+    this.exports = instance.exports as unknown as CoreExports;
+    this.exports._initialize();
+  }
+
+  private renewViews(): void {
+    const { buffer } = this.memory;
+    this.buffers.add(buffer);
+    // One byte short of a full memory, since Node 20 allows no longer typed array.
+    this.u8 = new Uint8Array(buffer, 0, Math.min(buffer.byteLength, 2 ** 32 - 1));
+    this.i32 = new Int32Array(buffer);
+    this.f64 = new Float64Array(buffer);
+  }
+
+  /** The NUL-terminated text at `address`. */
+  readText(address: number): string {
+    const start = address >>> 0;
+    return new TextDecoder().decode(this.u8.slice(start, this.u8.indexOf(0, start)));
+  }
+}
+
+let running: Core | null = null;
+
+/** The current instance, crashed or not, or null before the first has started. */
+export const currentCore = (): Core | null => running;
+
+/** Starts a new instance, which replaces any earlier one. */
+export function startCore(settings: CoreSettings): Core {
+  let core: Core;
+  try {
+    core = new Core(settings);
+  } catch (cause) {
+    if (cause instanceof RushlightError) throw cause;
+    throw new RushlightError('INIT', `init: cannot start the core: ${cause}`, { cause });
+  }
+  running = core;
+  for (const hook of startHooks) hook(core);
+  return core;
+}
+
+/** The instance to call. In Node the first use starts it. */
+export function liveCore(): Core {
+  if (running === null) {
+    const variant = bestVariant();
+    return startCore({ module: loadCoreSync(variant), variant, maxMemory: null });
+  }
+  if (running.crash !== null) throw running.crash;
+  return running;
+}

@@ -1,0 +1,9 @@
+import './methods';
+import './print';
+import './values';
+
+export * from '../generated/functions';
+export type { Int, Ints, Operand } from './arguments';
+export { from, type TensorData, type TensorOptions, tensor } from './create';
+export { Tensor } from './tensor';
+export type { NestedValues } from './values';

@@ -1,0 +1,12 @@
+// Whether views reach the same bytes.
+#pragma once
+
+#include "core/tensor.h"
+
+typedef enum { RL_DISJOINT, RL_OVERLAPS, RL_UNDECIDED } rl_overlap;
+
+// `max_work` bounds the search, and -1 lifts the bound. With 0, only address ranges are compared.
+rl_overlap rl_tensors_overlap(const rl_tensor *a, const rl_tensor *b, int64_t max_work);
+
+// Whether two different indices of `t` reach the same element.
+rl_overlap rl_self_overlap(const rl_tensor *t, int64_t max_work);

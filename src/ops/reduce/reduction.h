@@ -1,0 +1,26 @@
+// What reductions share.
+#pragma once
+
+#include "core/tensor.h"
+
+// The bits of the dimensions that `dims` names. An absent or empty list names them all.
+bool rl_reduced_dims(const rl_tensor *input, rl_ints dims, uint32_t *mask);
+
+rl_dims rl_reduced_shape(const rl_tensor *input, uint32_t mask, bool keepdim);
+
+// How many elements go into each result.
+int64_t rl_reduced_count(const rl_tensor *input, uint32_t mask);
+
+// A result or its gradient, viewed with size 1 in the reduced dimensions so that it broadcasts.
+rl_tensor *rl_unreduce(rl_tensor *reduced, const rl_tensor *input, uint32_t mask);
+
+// A dense block whose middle axis is reduced.
+typedef struct {
+  size_t outer, length, inner;
+} rl_axis;
+
+// The block for dimensions [from, to) of a contiguous tensor of this shape.
+static inline rl_axis rl_axis_of(rl_ints shape, int from, int to) {
+  return (rl_axis){(size_t)rl_product(shape, 0, from), (size_t)rl_product(shape, from, to),
+                   (size_t)rl_product(shape, to, shape.n)};
+}

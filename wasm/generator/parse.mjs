@@ -1,0 +1,131 @@
+// Reads RL_OP declarations out of C source.
+
+const STRINGS = String.raw`(?:"(?:[^"\\]|\\.)*"\s*)+`;
+const DECLARATION = new RegExp(
+  String.raw`^RL_OP\((\w+),\s*(${STRINGS}),\s*(${STRINGS})((?:[^";]|${STRINGS})*)\);`,
+  'gm',
+);
+
+const FORMS = {
+  RL_FUNCTION: ['function'],
+  RL_METHOD: ['method'],
+  RL_FUNCTIONAL: ['functional'],
+  RL_IN_PLACE: ['inPlace'],
+  RL_OUT: ['out'],
+  RL_FACTORY: ['factory'],
+  RL_USUAL: ['function', 'method'],
+  RL_ALL_FORMS: ['function', 'method', 'inPlace', 'out'],
+};
+
+const joinLiterals = (source) =>
+  source
+    .match(/"(?:[^"\\]|\\.)*"/g)
+    .map((literal) => JSON.parse(literal))
+    .join('');
+
+export const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+function parseType(text) {
+  const nullable = text.endsWith('?');
+  const bare = nullable ? text.slice(0, -1) : text;
+  const choices = bare.match(/^\{(.+)\}$/)?.[1].split('|');
+  if (choices) return { type: 'choice', choices, nullable };
+  const fixed = bare.match(/^int(\??)\[(\d)\]$/);
+  if (fixed) return { type: 'ints', length: Number(fixed[2]), holes: fixed[1] === '?', nullable };
+  const type = {
+    Tensor: { type: 'tensor' },
+    'Tensor!': { type: 'tensor', mutated: true },
+    Operand: { type: 'operand' },
+    Datum: { type: 'datum' },
+    'Tensor[]': { type: 'tensors' },
+    'Tensor...': { type: 'tensors', spread: true },
+    int: { type: 'int' },
+    'int[]': { type: 'ints' },
+    'int...': { type: 'ints', spread: true },
+    float: { type: 'float' },
+    bool: { type: nullable ? 'optionalBool' : 'bool' },
+    dtype: { type: 'dtype' },
+    Generator: { type: 'generator' },
+  }[bare];
+  if (!type) throw new Error(`unknown type ${text}`);
+  return { ...type, nullable };
+}
+
+const parseDefault = (text) =>
+  text.endsWith('Infinity') ? Number(text) : JSON.parse(text.replaceAll("'", '"'));
+
+function parseParams(text) {
+  const params = [];
+  let keywordOnly = false;
+  for (const part of text ? text.split(/,\s*(?![^[]*\])/) : []) {
+    if (part === '*') {
+      keywordOnly = true;
+      continue;
+    }
+    const [, type, name, fallback] = part.match(/^(\S+) (\w+)(?:=(.+))?$/) ?? [];
+    if (!name) throw new Error(`cannot read the parameter "${part}"`);
+    const defaults = fallback === undefined ? {} : { fallback: parseDefault(fallback) };
+    params.push({ name, keywordOnly, ...parseType(type), ...defaults });
+  }
+  if (params.length > 16) throw new Error('an op has at most 16 parameters');
+  return params;
+}
+
+function parseReturns(text) {
+  const simple = { Tensor: 'tensor', 'Tensor[]': 'list', bool: 'bool', '()': 'nothing' }[text];
+  if (simple) return { returns: simple };
+  if (!/^\(Tensor \w+(, Tensor \w+)+\)$/.test(text)) throw new Error(`unknown result ${text}`);
+  return { returns: 'tuple', fields: text.match(/(?<=Tensor )\w+/g) };
+}
+
+function parseSaves(text, params) {
+  const place = (name) => {
+    const index = params.findIndex((param) => param.name === name);
+    if (index < 0) throw new Error(`saves names "${name}", which is not a parameter`);
+    return index;
+  };
+  const savedIf = params.map(() => 0);
+  const items = text.split(' ').filter(Boolean);
+  for (const item of items.filter((name) => name !== 'result')) {
+    const [name, triggers] = item.split(':');
+    for (const trigger of triggers?.split(',') ?? [null]) {
+      savedIf[place(name)] |= trigger ? 1 << place(trigger) : 0xffff;
+    }
+  }
+  return { savedIf, savesResult: items.includes('result') };
+}
+
+function parseOp([, id, schemaSource, descriptionSource, fields]) {
+  const schema = joinLiterals(schemaSource);
+  const [, name, paramText, returnText] = schema.match(/^(\w+)\((.*)\) -> (.+)$/) ?? [];
+  if (!name) throw new Error(`cannot read the schema "${schema}"`);
+  const params = parseParams(paramText);
+  const formNames = fields.match(/\.forms\s*=([\w\s|]+)/)?.[1].match(/\w+/g) ?? [];
+  const saves = fields.match(new RegExp(String.raw`\.saves\s*=\s*(${STRINGS})`))?.[1];
+  return {
+    id,
+    name,
+    schema,
+    params,
+    description: joinLiterals(descriptionSource),
+    forms: formNames.flatMap((form) => FORMS[form]),
+    ...parseReturns(returnText),
+    ...parseSaves(saves ? joinLiterals(saves) : '', params),
+  };
+}
+
+export function parseOps(source, file) {
+  const matches = [...source.matchAll(DECLARATION)];
+  if (matches.length !== (source.match(/^RL_OP\(/gm) ?? []).length) {
+    throw new Error(
+      `${file}: an RL_OP is not of the form RL_OP(id, "schema", "description", ...);`,
+    );
+  }
+  return matches.map((match) => {
+    try {
+      return { ...parseOp(match), file };
+    } catch (error) {
+      throw new Error(`${file}: RL_OP(${match[1]}): ${error.message}`);
+    }
+  });
+}
