@@ -5,5 +5,13 @@ import './values';
 export * from '../generated/functions';
 export type { Int, Ints, Operand } from './arguments';
 export { from, type TensorData, type TensorOptions, tensor } from './create';
+export {
+  hasInternalOverlap,
+  type MaxWork,
+  mayShareMemory,
+  mayShareMemory as may_share_memory,
+  sharesMemory,
+  sharesMemory as shares_memory,
+} from './overlap';
 export { Tensor } from './tensor';
 export type { NestedValues } from './values';
