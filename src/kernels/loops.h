@@ -17,6 +17,23 @@ enum { RL_MAX_LOOP_INPUTS = 4, RL_MAX_LOOP_PARAMETERS = 2 };
 
 #define RL_UNUSED __attribute__((unused))
 
+// Before a loop that is cold or already vectorised, where unrolling only costs download size.
+#ifdef __clang__
+#define RL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable)")
+#else
+#define RL_COMPACT
+#endif
+
+// For the last vector of a run, of which `available` elements (at least 1) are left.
+RL_INLINE rl_f32x4 rl_v_load_up_to(const float *from, size_t available, float fill) {
+  return available >= 4 ? rl_v_load(from) : rl_v_load_part(from, available, fill);
+}
+
+RL_INLINE void rl_v_store_up_to(float *to, rl_f32x4 v, size_t available) {
+  if (available >= 4) rl_v_store(to, v);
+  else rl_v_store_part(to, v, available);
+}
+
 // With fewer than four inputs, the other names stand for the first and cost nothing.
 #define RL_LOOP_INPUTS(T, inputs)                                              \
   const T *xs = in[0], *ys = in[(inputs) > 1], *zs = in[(inputs) > 2 ? 2 : 0], \
