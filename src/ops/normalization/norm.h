@@ -1,0 +1,52 @@
+// What the normalisations share.
+#pragma once
+
+#include "core/call.h"
+#include "kernels/normalize.h"
+
+// The arrays of one pass, all dense and of one dtype. Those that it does not have are NULL.
+typedef struct {
+  bool f64;
+  const void *x, *weight, *bias, *dy;
+  void *y, *dx, *dweight, *dbias;
+  rl_standardizer *sets; // One for each set of values that is normalised together.
+} rl_norm_arrays;
+
+// The elements of `t` in row-major order. NULL for NULL, or on failure.
+void *rl_norm_data(rl_tensor *t);
+
+// Makes room for the standardizers, and leaves them in c->saved[0] for the gradient.
+rl_standardizer *rl_new_standardizers(rl_call *c, size_t count);
+
+// Gives the call a tensor for each gradient that it wants, and fills in all the arrays but `x` and
+// `dy`. If the input is empty, the gradients are complete. Returns the input's, if it is wanted.
+rl_tensor *rl_begin_norm_grad(rl_call *c, rl_norm_arrays *arrays, rl_tensor *weight,
+                              rl_tensor *bias);
+
+static inline rl_standardizer rl_standardizer_of(rl_moments moments, double eps) {
+  return (rl_standardizer){moments.mean, 1 / sqrt(moments.variance + eps)};
+}
+
+static inline double rl_real_or(const void *data, size_t i, bool f64, double fallback) {
+  return data ? rl_get_real(data, i, f64) : fallback;
+}
+
+// dx = (g - mean(g) - h * mean(g * h)) * scale, given the sums of g over `count` values.
+static inline rl_grad_terms rl_standardized_grad(rl_standardizer set, rl_grad_sums sums,
+                                                 double count) {
+  return (rl_grad_terms){.mean = set.mean,
+                         .gain = 1,
+                         .level = sums.plain / count,
+                         .slope = sums.centered * set.scale * set.scale / count,
+                         .scale = set.scale};
+}
+
+bool rl_check_has_channels(const rl_tensor *input);
+
+// Fails unless `t`, the argument called `name`, is NULL or has an element per channel of `input`.
+bool rl_check_per_channel(const rl_tensor *input, const rl_tensor *t, const char *name);
+
+// The elements of `t`, taken as a matrix of `rows`, transposed into a dense tensor of `shape`.
+rl_tensor *rl_transposed_elements(rl_tensor *t, size_t rows, rl_ints shape);
+
+double rl_norm_flops(const rl_call *c);

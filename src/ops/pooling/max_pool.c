@@ -1,0 +1,67 @@
+#include "ops/op.h"
+#include "ops/pooling/windows.h"
+
+// All the ops here have the same parameters.
+static bool plan(rl_pooling *pool, rl_dims *shape, const rl_call *c, int dims) {
+  const rl_max_pool2d_args *a = c->args;
+  rl_window_options options = {a->kernel_size, a->stride, a->padding, a->dilation, a->ceil_mode};
+  if (!rl_plan_windows(pool, shape, a->input, dims, &options)) return false;
+  rl_tensor *x = rl_dense(a->input);
+  if (x) pool->x = x->data;
+  return x;
+}
+
+static void pool_groups(void *context, size_t begin, size_t end, int thread) {
+  for (size_t group = begin; group < end; group++)
+    rl_max_pool_group(context, group * RL_POOL_GROUP);
+}
+
+static void run(rl_pooling *pool) {
+  rl_parallel_for(rl_ceil_div(pool->planes, RL_POOL_GROUP), rl_pool_grain(pool), pool_groups, pool);
+}
+
+static rl_tensor *max_pool(rl_call *c, int dims) {
+  const rl_max_pool2d_args *a = c->args;
+  rl_pooling pool;
+  rl_dims shape;
+  if (!plan(&pool, &shape, c, dims)) return NULL;
+  rl_tensor *out = rl_new_tensor(a->input->dtype, rl_list(&shape));
+  rl_tensor *indices = a->return_indices ? rl_new_tensor(RL_I64, rl_list(&shape)) : NULL;
+  if (rl_failed()) return NULL;
+  pool.y = out->data;
+  pool.indices = indices ? indices->data : NULL;
+  run(&pool);
+  return indices ? rl_return_list(c, RL_TENSORS(out, indices)) : out;
+}
+
+static void max_pool_grad(rl_call *c, int dims) {
+  rl_tensor *input = rl_input(c, 0);
+  rl_pooling pool;
+  rl_dims shape;
+  if (!plan(&pool, &shape, c, dims)) return;
+  rl_tensor *dy = rl_dense(c->grad), *dx = rl_new_tensor(input->dtype, rl_shape(input));
+  if (rl_failed()) return;
+  pool.dy = dy->data;
+  pool.dx = dx->data;
+  run(&pool);
+  rl_give_grad(c, input, dx);
+}
+
+static rl_tensor *forward_1d(rl_call *c) { return max_pool(c, 1); }
+static rl_tensor *forward_2d(rl_call *c) { return max_pool(c, 2); }
+static void grad_1d(rl_call *c) { max_pool_grad(c, 1); }
+static void grad_2d(rl_call *c) { max_pool_grad(c, 2); }
+
+RL_OP(max_pool1d,
+      "maxPool1d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
+      "int[] dilation=1, bool ceilMode=false, bool returnIndices=false) -> Tensor",
+      "The largest value in each window of `[batch, channels, length]`. A NaN wins.",
+      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_1d,
+      .grad = grad_1d, .saves = "input");
+
+RL_OP(max_pool2d,
+      "maxPool2d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
+      "int[] dilation=1, bool ceilMode=false, bool returnIndices=false) -> Tensor",
+      "The largest value in each window of `[batch, channels, height, width]`. A NaN wins.",
+      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_2d,
+      .grad = grad_2d, .saves = "input");
