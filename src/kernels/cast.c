@@ -3,15 +3,8 @@
 #include "core/iter.h"
 #include "kernels/simd.h"
 
-// These loops are bound by memory or are rare, and unrolling them only costs download size.
-#ifdef __clang__
-#define COMPACT _Pragma("clang loop unroll(disable) vectorize(disable)")
-#else
-#define COMPACT
-#endif
-
 #define CONVERT(To, From, expression)                         \
-  COMPACT                                                     \
+  RL_COMPACT                                                  \
   for (size_t i = 0; i < n; i++) {                            \
     From x = *(const From *)rl_advance(from, i, from_stride); \
     *(To *)rl_advance(to, i, to_stride) = (To)(expression);   \
@@ -22,7 +15,7 @@ static void repeat_pattern(char *to, uint64_t pattern, size_t bytes) {
   rl_f32x4 wide = (rl_f32x4)(uint64_t __attribute__((vector_size(16)))){pattern, pattern};
   size_t i = 0;
   for (; i + 16 <= bytes; i += 16) rl_v_store((float *)(to + i), wide);
-  COMPACT
+  RL_COMPACT
   for (; i < bytes; i++) to[i] = (char)(pattern >> (i % 8 * 8));
 }
 
@@ -41,7 +34,7 @@ static void copy_bytes(char *to, const char *from, size_t bytes) {
     __builtin_memcpy(to, from, bytes);
     return;
   }
-  COMPACT
+  RL_COMPACT
   for (size_t i = 0; i + 16 < bytes; i += 16)
     rl_v_store((float *)(to + i), rl_v_load((const float *)(from + i)));
   rl_v_store((float *)(to + bytes - 16), rl_v_load((const float *)(from + bytes - 16)));
@@ -155,7 +148,7 @@ void rl_transpose_4byte(void *to, ptrdiff_t to_stride, const void *from, ptrdiff
   size_t whole_rows = rows & ~(size_t)3, whole_columns = columns & ~(size_t)3;
   for (size_t top = 0; top < whole_rows; top += 16)
     for (size_t left = 0; left < whole_columns; left += 16)
-      for (size_t r = top; r < rl_min_size(top + 16, whole_rows); r += 4) COMPACT
+      for (size_t r = top; r < rl_min_size(top + 16, whole_rows); r += 4) RL_COMPACT
   for (size_t c = left; c < rl_min_size(left + 16, whole_columns); c += 4)
     transpose_4x4(rl_advance(to, r, to_stride) + c * 4, to_stride,
                   rl_advance(from, c, from_stride) + r * 4, from_stride);

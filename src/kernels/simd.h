@@ -17,6 +17,13 @@ typedef float rl_unaligned_f32x4 __attribute__((vector_size(16), aligned(1), may
 
 #define RL_INLINE static inline __attribute__((always_inline))
 
+// Before a loop that is rare or bound by memory, where unrolling would only cost download size.
+#ifdef __clang__
+#define RL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable)")
+#else
+#define RL_COMPACT
+#endif
+
 #ifdef __wasm_relaxed_simd__
 #define RL_HAS_FMA 1
 #else
