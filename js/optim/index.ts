@@ -1,1 +1,11 @@
-export {};
+export { Adam, type AdamOptions, AdamW } from './adam';
+export {
+  Optimizer,
+  type OptimizerState,
+  type ParamGroup,
+  type ParamGroupInit,
+  type ParamState,
+  type Params,
+} from './optimizer';
+export { RMSprop, type RMSpropOptions } from './rmsprop';
+export { SGD, type SGDOptions } from './sgd';
