@@ -1,1 +1,31 @@
+export * from './activations';
+export { ModuleDict, ModuleList, ParameterList, Sequential } from './containers';
+export {
+  Conv1d,
+  Conv2d,
+  type ConvOptions,
+  ConvTranspose1d,
+  ConvTranspose2d,
+  type ConvTransposeOptions,
+} from './convolution';
+export * from './dropout';
 export * as functional from './functional';
+export type { ForwardHook, ForwardPreHook, RemovableHandle } from './hooks';
+export * from './linear';
+export * from './losses';
+export { Module } from './module';
+export {
+  BatchNorm1d,
+  BatchNorm2d,
+  type BatchNormOptions,
+  GroupNorm,
+  type GroupNormOptions,
+  LayerNorm,
+  type LayerNormOptions,
+  RMSNorm,
+  type RMSNormOptions,
+} from './normalization';
+export { Buffer, Parameter } from './parameter';
+export * from './pooling';
+export * from './shaping';
+export type { IncompatibleKeys, StateDict } from './state';

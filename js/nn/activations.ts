@@ -1,0 +1,97 @@
+// Layers that apply a function to each element, or along one dimension.
+import * as F from '../generated/functional';
+import * as rl from '../generated/functions';
+import { REQUIRED } from '../runtime/options';
+import { functionLayer } from './layer';
+
+/** Accepted so that PyTorch code can be retyped. The result is always a new tensor. */
+export interface InplaceOption {
+  inplace?: boolean;
+}
+
+const INPLACE = { inplace: false };
+
+/** `max(x, 0)`. */
+export class ReLU extends functionLayer<InplaceOption, ['inplace']>('ReLU', INPLACE, (x) =>
+  F.relu(x),
+) {}
+
+/** `x` clamped to [0, 6]. */
+export class ReLU6 extends functionLayer<InplaceOption, ['inplace']>('ReLU6', INPLACE, (x) =>
+  F.hardtanh(x, 0, 6),
+) {}
+
+/** `x` where it is positive, and `negativeSlope * x` elsewhere. */
+export class LeakyReLU extends functionLayer<
+  { negativeSlope?: number } & InplaceOption,
+  ['negativeSlope', 'inplace']
+>('LeakyReLU', { negativeSlope: 0.01, ...INPLACE }, (x, layer) =>
+  F.leakyRelu(x, layer.negativeSlope),
+) {}
+
+/** `x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere. */
+export class ELU extends functionLayer<{ alpha?: number } & InplaceOption, ['alpha', 'inplace']>(
+  'ELU',
+  { alpha: 1, ...INPLACE },
+  (x, layer) => F.elu(x, layer.alpha),
+) {}
+
+/** `x` times the standard normal distribution function of `x`. */
+export class GELU extends functionLayer<{ approximate?: 'none' | 'tanh' }, ['approximate']>(
+  'GELU',
+  { approximate: 'none' },
+  (x, { approximate }) => F.gelu(x, { approximate }),
+) {}
+
+/** `x * sigmoid(x)`. */
+export class SiLU extends functionLayer<InplaceOption, ['inplace']>('SiLU', INPLACE, (x) =>
+  F.silu(x),
+) {}
+
+/** `x * relu6(x + 3) / 6`. */
+export class Hardswish extends functionLayer<InplaceOption, ['inplace']>(
+  'Hardswish',
+  INPLACE,
+  (x) => F.hardswish(x),
+) {}
+
+/** `x` clamped to [minVal, maxVal]. */
+export class Hardtanh extends functionLayer<
+  { minVal?: number; maxVal?: number } & InplaceOption,
+  ['minVal', 'maxVal', 'inplace']
+>('Hardtanh', { minVal: -1, maxVal: 1, ...INPLACE }, (x, layer) =>
+  F.hardtanh(x, layer.minVal, layer.maxVal),
+) {}
+
+/** `log(1 + exp(beta * x)) / beta`. */
+export class Softplus extends functionLayer<
+  { beta?: number; threshold?: number },
+  ['beta', 'threshold']
+>('Softplus', { beta: 1, threshold: 20 }, (x, layer) =>
+  F.softplus(x, layer.beta, layer.threshold),
+) {}
+
+/** `1 / (1 + exp(-x))`. */
+export class Sigmoid extends functionLayer<object>('Sigmoid', {}, (x) => rl.sigmoid(x)) {}
+
+/** The hyperbolic tangent. */
+export class Tanh extends functionLayer<object>('Tanh', {}, (x) => rl.tanh(x)) {}
+
+/** The first half of `dim` times the sigmoid of the second. */
+export class GLU extends functionLayer<{ dim?: number }, ['dim']>('GLU', { dim: -1 }, (x, layer) =>
+  F.glu(x, layer.dim),
+) {}
+
+/** Turns scores along `dim` into probabilities. */
+export class Softmax extends functionLayer<{ dim: number }, ['dim']>(
+  'Softmax',
+  { dim: REQUIRED },
+  (x, layer) => rl.softmax(x, layer.dim),
+) {}
+
+/** Turns scores along `dim` into log-probabilities. */
+export class LogSoftmax extends functionLayer<{ dim: number }, ['dim']>(
+  'LogSoftmax',
+  { dim: REQUIRED },
+  (x, layer) => rl.logSoftmax(x, layer.dim),
+) {}

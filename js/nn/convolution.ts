@@ -1,0 +1,190 @@
+import * as F from '../generated/functional';
+import { invalid, show } from '../runtime/errors';
+import { REQUIRED } from '../runtime/options';
+import { scope } from '../runtime/scope';
+import type { Tensor } from '../tensor/tensor';
+import {
+  type Arguments,
+  type BiasOption,
+  checkCounts,
+  expandSizes,
+  Layer,
+  type Sizes,
+  takeParameterOptions,
+  uniformParameter,
+} from './layer';
+import type { Module } from './module';
+import type { Parameter } from './parameter';
+
+/** The settings that all convolutions have. */
+export interface KernelOptions extends BiasOption {
+  inChannels: number;
+  outChannels: number;
+  kernelSize: Sizes;
+  stride?: Sizes;
+  dilation?: Sizes;
+  groups?: number;
+}
+
+/** The settings of `Conv1d` and `Conv2d`. */
+export interface ConvOptions extends KernelOptions {
+  padding?: Sizes | 'same' | 'valid';
+  paddingMode?: 'zeros' | 'reflect' | 'replicate' | 'circular';
+}
+
+/** The settings of `ConvTranspose1d` and `ConvTranspose2d`. */
+export interface ConvTransposeOptions extends KernelOptions {
+  padding?: Sizes;
+  outputPadding?: Sizes;
+}
+
+type Leading = ['inChannels', 'outChannels', 'kernelSize', 'stride', 'padding'];
+type ConvArguments = Arguments<
+  ConvOptions,
+  [...Leading, 'dilation', 'groups', 'bias', 'paddingMode']
+>;
+type ConvTransposeArguments = Arguments<
+  ConvTransposeOptions,
+  [...Leading, 'outputPadding', 'groups', 'bias', 'dilation']
+>;
+
+const LEADING = {
+  inChannels: REQUIRED,
+  outChannels: REQUIRED,
+  kernelSize: REQUIRED,
+  stride: 1,
+  padding: 0,
+};
+
+type AnyConv = Module &
+  Required<Omit<KernelOptions & ConvOptions, keyof BiasOption | 'paddingMode'>>;
+
+function addParameters(subject: string, layer: AnyConv, dims: number, transposed: boolean): void {
+  checkCounts(subject, layer, 0, 'inChannels', 'outChannels');
+  checkCounts(subject, layer, 1, 'groups');
+  const { inChannels, outChannels, groups, padding } = layer;
+  if (inChannels % groups || outChannels % groups) {
+    throw invalid(
+      `${subject}: groups (${groups}) must divide inChannels (${inChannels}) and outChannels (${outChannels})`,
+    );
+  }
+  const [kernel, stride] = (['kernelSize', 'stride', 'dilation'] as const).map((name) =>
+    expandSizes(subject, name, layer[name], dims, 1),
+  );
+  if (transposed || (padding !== 'same' && padding !== 'valid')) {
+    expandSizes(subject, 'padding', padding as Sizes, dims, 0);
+  } else if (padding === 'same' && stride.some((step) => step !== 1)) {
+    throw invalid(`${subject}: padding 'same' needs a stride of 1, not ${show(layer.stride)}`);
+  }
+  const { bias, dtype } = takeParameterOptions(layer);
+  const [rows, columns] = transposed ? [inChannels, outChannels] : [outChannels, inChannels];
+  const fanIn = kernel.reduce((product, size) => product * size, columns / groups);
+  Object.assign(layer, {
+    weight: uniformParameter([rows, columns / groups, ...kernel], dtype, fanIn),
+    bias: bias ? uniformParameter([outChannels], dtype, fanIn) : null,
+  });
+}
+
+/** What `Conv1d` and `Conv2d` share. */
+export class Conv extends Layer<ConvOptions> {
+  /** `[outChannels, inChannels / groups, ...kernelSize]`. */
+  declare weight: Parameter;
+  /** `[outChannels]`. */
+  declare bias: Parameter | null;
+
+  constructor(dims: number, args: unknown[]) {
+    const subject = `Conv${dims}d`;
+    super(subject, args, {
+      ...LEADING,
+      dilation: 1,
+      groups: 1,
+      bias: true,
+      paddingMode: 'zeros',
+      dtype: 'float32',
+    });
+    if (!/^(zeros|reflect|replicate|circular)$/.test(this.paddingMode)) {
+      throw invalid(
+        `${subject}: paddingMode must be 'zeros', 'reflect', 'replicate' or 'circular', not ${show(this.paddingMode)}`,
+      );
+    }
+    addParameters(subject, this, dims, false);
+  }
+
+  override forward(input: Tensor): Tensor {
+    const { weight, bias, stride, padding, dilation, groups, paddingMode } = this;
+    const convolve = (x: Tensor, zeros: unknown) =>
+      (weight.ndim === 3 ? F.conv1d : F.conv2d)(
+        x,
+        weight,
+        bias,
+        stride,
+        zeros as Sizes,
+        dilation,
+        groups,
+      );
+    if (paddingMode === 'zeros' || padding === 'valid') return convolve(input, padding);
+    const along = (sizes: Sizes, dim: number) => [sizes].flat()[dim] ?? [sizes].flat()[0];
+    const sides = weight.shape.slice(2).map((size, dim) => {
+      const total =
+        padding === 'same' ? along(dilation, dim) * (size - 1) : 2 * along(padding, dim);
+      return [Math.floor(total / 2), Math.ceil(total / 2)];
+    });
+    return scope(() => convolve(F.pad(input, sides.reverse().flat(), paddingMode), 0));
+  }
+}
+
+/** Convolution over `[batch, channels, length]`. */
+export class Conv1d extends Conv {
+  constructor(...args: ConvArguments) {
+    super(1, args);
+  }
+}
+
+/** Convolution over `[batch, channels, height, width]`. */
+export class Conv2d extends Conv {
+  constructor(...args: ConvArguments) {
+    super(2, args);
+  }
+}
+
+/** What `ConvTranspose1d` and `ConvTranspose2d` share. */
+export class ConvTranspose extends Layer<ConvTransposeOptions> {
+  /** `[inChannels, outChannels / groups, ...kernelSize]`. */
+  declare weight: Parameter;
+  /** `[outChannels]`. */
+  declare bias: Parameter | null;
+
+  constructor(dims: number, args: unknown[]) {
+    const subject = `ConvTranspose${dims}d`;
+    super(subject, args, {
+      ...LEADING,
+      outputPadding: 0,
+      groups: 1,
+      bias: true,
+      dilation: 1,
+      dtype: 'float32',
+    });
+    expandSizes(subject, 'outputPadding', this.outputPadding, dims, 0);
+    addParameters(subject, this, dims, true);
+  }
+
+  override forward(input: Tensor): Tensor {
+    const { weight, bias, stride, padding, outputPadding, groups, dilation } = this;
+    const convolve = weight.ndim === 3 ? F.convTranspose1d : F.convTranspose2d;
+    return convolve(input, weight, bias, stride, padding, outputPadding, groups, dilation);
+  }
+}
+
+/** Transposed convolution over `[batch, channels, length]`. */
+export class ConvTranspose1d extends ConvTranspose {
+  constructor(...args: ConvTransposeArguments) {
+    super(1, args);
+  }
+}
+
+/** Transposed convolution over `[batch, channels, height, width]`. */
+export class ConvTranspose2d extends ConvTranspose {
+  constructor(...args: ConvTransposeArguments) {
+    super(2, args);
+  }
+}

@@ -1,0 +1,115 @@
+// Losses as modules. Each passes its settings to the function of the same name.
+import * as F from '../generated/functional';
+import type { Tensor } from '../tensor/tensor';
+import { type Arguments, Layer } from './layer';
+import type { Module } from './module';
+
+/** How a loss combines the values of its elements. */
+export interface ReductionOption {
+  /** The default is 'mean'. */
+  reduction?: 'none' | 'mean' | 'sum';
+}
+
+/** The settings of losses that weigh classes or elements. */
+export interface WeightOptions extends ReductionOption {
+  /** Becomes a buffer of the module. */
+  weight?: Tensor | null;
+}
+
+function loss<
+  T,
+  Order extends unknown[] = [],
+  Inputs extends unknown[] = [input: Tensor, target: Tensor],
+>(
+  subject: string,
+  compute: (...args: never[]) => Tensor,
+  defaults: Required<T>,
+): new (
+  ...args: Arguments<T, Order>
+) => Required<T> & { forward(...inputs: Inputs): Tensor } & Module {
+  return class extends Layer<object> {
+    constructor(...args: unknown[]) {
+      super(subject, args, defaults);
+    }
+
+    override forward(...inputs: unknown[]): Tensor {
+      const settings = Object.keys(defaults).map((name) => [name, Reflect.get(this, name)]);
+      return compute(...([...inputs, Object.fromEntries(settings)] as never[]));
+    }
+  } as never;
+}
+
+const MEAN = { reduction: 'mean' } as const;
+const CLASSES = { weight: null, ignoreIndex: -100, ...MEAN };
+
+/** The mean absolute error. */
+export class L1Loss extends loss<ReductionOption>('L1Loss', F.l1Loss, MEAN) {}
+
+/** The mean squared error. */
+export class MSELoss extends loss<ReductionOption>('MSELoss', F.mseLoss, MEAN) {}
+
+/** Squared error below `beta`, and absolute error above it. */
+export class SmoothL1Loss extends loss<ReductionOption & { beta?: number }>(
+  'SmoothL1Loss',
+  F.smoothL1Loss,
+  { ...MEAN, beta: 1 },
+) {}
+
+/** Squared error below `delta`, and `delta` times the absolute error above it. */
+export class HuberLoss extends loss<ReductionOption & { delta?: number }, ['reduction', 'delta']>(
+  'HuberLoss',
+  F.huberLoss,
+  { ...MEAN, delta: 1 },
+) {}
+
+/** The cross-entropy between scores and class indices or class probabilities. */
+export class CrossEntropyLoss extends loss<
+  WeightOptions & { ignoreIndex?: number; labelSmoothing?: number },
+  ['weight']
+>('CrossEntropyLoss', F.crossEntropy, { ...CLASSES, labelSmoothing: 0 }) {}
+
+/** The negative log-likelihood of class indices, given log-probabilities. */
+export class NLLLoss extends loss<WeightOptions & { ignoreIndex?: number }, ['weight']>(
+  'NLLLoss',
+  F.nllLoss,
+  CLASSES,
+) {}
+
+/** The binary cross-entropy of probabilities. */
+export class BCELoss extends loss<WeightOptions, ['weight']>('BCELoss', F.binaryCrossEntropy, {
+  weight: null,
+  ...MEAN,
+}) {}
+
+/** The Kullback-Leibler divergence, given log-probabilities. */
+export class KLDivLoss extends loss<{
+  reduction?: 'none' | 'mean' | 'sum' | 'batchmean';
+  logTarget?: boolean;
+}>('KLDivLoss', F.klDiv, { ...MEAN, logTarget: false }) {}
+
+/** The cosine of the angle between two tensors along `dim`. */
+export class CosineSimilarity extends loss<
+  { dim?: number; eps?: number },
+  ['dim', 'eps'],
+  [x1: Tensor, x2: Tensor]
+>('CosineSimilarity', F.cosineSimilarity, { dim: 1, eps: 1e-8 }) {}
+
+type BCEWithLogitsOptions = WeightOptions & { posWeight?: Tensor | null };
+
+/** The binary cross-entropy of scores, which is more exact than a sigmoid and `BCELoss`. */
+export class BCEWithLogitsLoss extends Layer<BCEWithLogitsOptions> {
+  /** The setting `posWeight`, under its state key. */
+  declare pos_weight: Tensor | null;
+
+  constructor(...args: Arguments<BCEWithLogitsOptions, ['weight']>) {
+    super('BCEWithLogitsLoss', args, { weight: null, ...MEAN, posWeight: null });
+    const { posWeight } = this;
+    Object.defineProperty(this, 'posWeight', { get: () => this.pos_weight });
+    this.pos_weight = posWeight;
+  }
+
+  override forward(input: Tensor, target: Tensor): Tensor {
+    const { weight, reduction, posWeight } = this;
+    return F.binaryCrossEntropyWithLogits(input, target, { weight, reduction, posWeight });
+  }
+}

@@ -1,0 +1,216 @@
+import * as F from '../generated/functional';
+import { full } from '../generated/functions';
+import type { DType } from '../runtime/dtypes';
+import { invalid, RushlightError, show } from '../runtime/errors';
+import { checkInteger, REQUIRED } from '../runtime/options';
+import { scope } from '../runtime/scope';
+import { checkTensor, type Tensor } from '../tensor/tensor';
+import {
+  type Arguments,
+  type BiasOption,
+  checkCounts,
+  constantParameter,
+  type DTypeOption,
+  Layer,
+  type Sizes,
+  takeParameterOptions,
+} from './layer';
+import { Buffer, type Parameter } from './parameter';
+
+/** The settings of `BatchNorm1d` and `BatchNorm2d`. */
+export interface BatchNormOptions extends DTypeOption {
+  numFeatures: number;
+  eps?: number;
+  /** How much of each batch goes into the running statistics. With null they are plain averages. */
+  momentum?: number | null;
+  affine?: boolean;
+  trackRunningStats?: boolean;
+}
+
+type BatchNormArguments = Arguments<
+  BatchNormOptions,
+  ['numFeatures', 'eps', 'momentum', 'affine', 'trackRunningStats']
+>;
+
+const newBuffer = (shape: number[], dtype: DType, value: number): Buffer =>
+  scope(() => new Buffer(full(shape, value, { dtype })));
+
+/** What `BatchNorm1d` and `BatchNorm2d` share. */
+export class BatchNorm extends Layer<BatchNormOptions> {
+  declare weight: Parameter | null;
+  declare bias: Parameter | null;
+  declare running_mean: Buffer | null;
+  declare running_var: Buffer | null;
+  declare num_batches_tracked: Buffer | null;
+  readonly #subject: string;
+  readonly #ranks: number[];
+
+  constructor(subject: string, ranks: number[], args: unknown[]) {
+    super(subject, args, {
+      numFeatures: REQUIRED,
+      eps: 1e-5,
+      momentum: 0.1,
+      affine: true,
+      trackRunningStats: true,
+      dtype: 'float32',
+    });
+    this.#subject = subject;
+    this.#ranks = ranks;
+    const { dtype } = takeParameterOptions(this);
+    const shape = [checkInteger(subject, 'numFeatures', this.numFeatures)];
+    const { affine, trackRunningStats: tracks } = this;
+    this.weight = affine ? constantParameter(shape, dtype, 1) : null;
+    this.bias = affine ? constantParameter(shape, dtype, 0) : null;
+    this.running_mean = tracks ? newBuffer(shape, dtype, 0) : null;
+    this.running_var = tracks ? newBuffer(shape, dtype, 1) : null;
+    this.num_batches_tracked = tracks ? newBuffer([], 'int64', 0) : null;
+  }
+
+  /** Forgets the running statistics. */
+  resetRunningStats(): void {
+    this.running_mean?.zero_();
+    this.running_var?.fill_(1);
+    this.num_batches_tracked?.zero_();
+  }
+
+  override forward(input: Tensor): Tensor {
+    if (!this.#ranks.includes(checkTensor(this.#subject, 'input', input).ndim)) {
+      throw new RushlightError(
+        'SHAPE',
+        `${this.#subject}: expected a ${this.#ranks.join('-d or ')}-d input, not shape ${show(input.shape)}`,
+      );
+    }
+    const { training, trackRunningStats } = this;
+    const count = training && trackRunningStats ? this.num_batches_tracked : null;
+    const usesRunning = !training || trackRunningStats;
+    const output = F.batchNorm(
+      input,
+      usesRunning ? this.running_mean : null,
+      usesRunning ? this.running_var : null,
+      this.weight,
+      this.bias,
+      training || !this.running_mean,
+      this.momentum ?? (count ? 1 / (Number(count.item()) + 1) : 0),
+      this.eps,
+    );
+    count?.add_(1);
+    return output;
+  }
+}
+
+/** Batch normalisation of `[batch, features]` or `[batch, features, length]`. */
+export class BatchNorm1d extends BatchNorm {
+  constructor(...args: BatchNormArguments) {
+    super('BatchNorm1d', [2, 3], args);
+  }
+}
+
+/** Batch normalisation of `[batch, channels, height, width]`. */
+export class BatchNorm2d extends BatchNorm {
+  constructor(...args: BatchNormArguments) {
+    super('BatchNorm2d', [4], args);
+  }
+}
+
+const shapeOf = (subject: string, sizes: Sizes): number[] =>
+  [sizes].flat().map((size) => checkInteger(subject, 'normalizedShape', size));
+
+/** The settings of `LayerNorm`. */
+export interface LayerNormOptions extends BiasOption {
+  normalizedShape: Sizes;
+  eps?: number;
+  elementwiseAffine?: boolean;
+}
+
+/** Normalises over the last dimensions, which have the sizes `normalizedShape`. */
+export class LayerNorm extends Layer<LayerNormOptions> {
+  declare weight: Parameter | null;
+  declare bias: Parameter | null;
+
+  constructor(
+    ...args: Arguments<LayerNormOptions, ['normalizedShape', 'eps', 'elementwiseAffine', 'bias']>
+  ) {
+    super('LayerNorm', args, {
+      normalizedShape: REQUIRED,
+      eps: 1e-5,
+      elementwiseAffine: true,
+      bias: true,
+      dtype: 'float32',
+    });
+    const { bias, dtype } = takeParameterOptions(this);
+    const shape = shapeOf('LayerNorm', this.normalizedShape);
+    this.normalizedShape = shape;
+    this.weight = this.elementwiseAffine ? constantParameter(shape, dtype, 1) : null;
+    this.bias = this.elementwiseAffine && bias ? constantParameter(shape, dtype, 0) : null;
+  }
+
+  override forward(input: Tensor): Tensor {
+    return F.layerNorm(input, this.normalizedShape, this.weight, this.bias, this.eps);
+  }
+}
+
+/** The settings of `RMSNorm`. */
+export interface RMSNormOptions extends DTypeOption {
+  normalizedShape: Sizes;
+  /** The default is the machine epsilon of the input's dtype. */
+  eps?: number | null;
+  elementwiseAffine?: boolean;
+}
+
+/** Divides by the root mean square of the last dimensions. */
+export class RMSNorm extends Layer<RMSNormOptions> {
+  declare weight: Parameter | null;
+
+  constructor(...args: Arguments<RMSNormOptions, ['normalizedShape', 'eps', 'elementwiseAffine']>) {
+    super('RMSNorm', args, {
+      normalizedShape: REQUIRED,
+      eps: null,
+      elementwiseAffine: true,
+      dtype: 'float32',
+    });
+    const { dtype } = takeParameterOptions(this);
+    const shape = shapeOf('RMSNorm', this.normalizedShape);
+    this.normalizedShape = shape;
+    this.weight = this.elementwiseAffine ? constantParameter(shape, dtype, 1) : null;
+  }
+
+  override forward(input: Tensor): Tensor {
+    return F.rmsNorm(input, this.normalizedShape, this.weight, this.eps);
+  }
+}
+
+/** The settings of `GroupNorm`. */
+export interface GroupNormOptions extends DTypeOption {
+  numGroups: number;
+  numChannels: number;
+  eps?: number;
+  affine?: boolean;
+}
+
+/** Normalises each group of channels in each sample. */
+export class GroupNorm extends Layer<GroupNormOptions> {
+  declare weight: Parameter | null;
+  declare bias: Parameter | null;
+
+  constructor(...args: Arguments<GroupNormOptions, ['numGroups', 'numChannels', 'eps', 'affine']>) {
+    super('GroupNorm', args, {
+      numGroups: REQUIRED,
+      numChannels: REQUIRED,
+      eps: 1e-5,
+      affine: true,
+      dtype: 'float32',
+    });
+    checkCounts('GroupNorm', this, 1, 'numGroups', 'numChannels');
+    const { numGroups, numChannels, affine } = this;
+    if (numChannels % numGroups) {
+      throw invalid(`GroupNorm: numGroups (${numGroups}) must divide numChannels (${numChannels})`);
+    }
+    const { dtype } = takeParameterOptions(this);
+    this.weight = affine ? constantParameter([numChannels], dtype, 1) : null;
+    this.bias = affine ? constantParameter([numChannels], dtype, 0) : null;
+  }
+
+  override forward(input: Tensor): Tensor {
+    return F.groupNorm(input, this.numGroups, this.weight, this.bias, this.eps);
+  }
+}
