@@ -1,0 +1,197 @@
+// A block of `b` is packed to stay in the L2 cache. A few rows of `a` then stay in L1 while a run
+// of tiles crosses that block.
+#include "kernels/gemm.h"
+
+#include "kernels/gemm_pack.h"
+#include "kernels/gemm_skinny.h"
+
+enum { BLOCK_ROWS = 48, BLOCK_COLUMNS = RL_MAX_PACKED, BLOCK_DEPTH = RL_MAX_PACKED };
+
+size_t rl_gemm_scratch(size_t m, size_t n, size_t k) {
+  size_t depth = rl_round_up(rl_min_size(k, BLOCK_DEPTH), 4);
+  size_t packed = depth * (rl_round_up(rl_min_size(n, BLOCK_COLUMNS), RL_TILE_COLUMNS) +
+                           rl_min_size(m, BLOCK_ROWS));
+  size_t skinny =
+      rl_min_size(rl_min_size(m, n), RL_MAX_SKINNY_ROWS) * rl_min_size(k, RL_SKINNY_DEPTH);
+  return rl_round_up(rl_max_size(packed, skinny), 16);
+}
+
+static void skip(float **data, rl_matrix_axis *axis, size_t count) {
+  if (axis->inner) axis->first += count;
+  else *data += (ptrdiff_t)count * axis->stride;
+}
+
+rl_gemm rl_gemm_part(const rl_gemm *g, size_t row, size_t m, size_t column, size_t n, size_t term,
+                     size_t k) {
+  rl_gemm part = *g;
+  part.m = m;
+  part.n = n;
+  part.k = k;
+  skip(&part.a.data, &part.a.rows, row);
+  skip(&part.a.data, &part.a.columns, term);
+  skip(&part.b.data, &part.b.rows, term);
+  skip(&part.b.data, &part.b.columns, column);
+  skip(&part.c.data, &part.c.rows, row);
+  skip(&part.c.data, &part.c.columns, column);
+  if (part.row_bias) part.row_bias += row;
+  if (part.column_bias) part.column_bias += column;
+  return part;
+}
+
+// Some columns of the result, and the terms that are being added to them.
+typedef struct {
+  size_t columns, depth;
+  bool adds; // Whether `c` already holds a part of the sum.
+  const float *panels;
+  ptrdiff_t c_offsets[BLOCK_COLUMNS];
+  float column_bias[BLOCK_COLUMNS];
+  unsigned char dense_tiles[BLOCK_COLUMNS / RL_TILE_COLUMNS]; // How many in a row, from each tile.
+} block;
+
+static void start_block(block *b, const rl_gemm *g, size_t column, size_t columns) {
+  b->columns = columns;
+  rl_axis_offsets(b->c_offsets, &g->c.columns, column, columns);
+  if (g->column_bias)
+    for (size_t j = 0; j < rl_round_up(columns, RL_TILE_COLUMNS); j++)
+      b->column_bias[j] = j < columns ? g->column_bias[column + j] : 0;
+  bool all_dense = rl_axis_is_dense(&g->c.columns);
+  size_t run = 0;
+  for (size_t tile = rl_ceil_div(columns, RL_TILE_COLUMNS); tile--;) {
+    const ptrdiff_t *offsets = b->c_offsets + tile * RL_TILE_COLUMNS;
+    bool dense = (tile + 1) * RL_TILE_COLUMNS <= columns;
+    if (!all_dense)
+      for (int j = 1; j < RL_TILE_COLUMNS; j++) dense &= offsets[j] == offsets[0] + j;
+    bool joins = run && offsets[RL_TILE_COLUMNS] == offsets[0] + RL_TILE_COLUMNS;
+    run = dense ? 1 + (joins ? run : 0) : 0;
+    b->dense_tiles[tile] = (unsigned char)run;
+  }
+}
+
+// A tile whose columns are too few, or not side by side in `c`, goes through a buffer.
+static void multiply_ragged(rl_tile_run *run, size_t rows, float *c, ptrdiff_t c_stride,
+                            const ptrdiff_t *offsets, size_t columns, bool adds) {
+  float tile[RL_MAX_TILE_ROWS * RL_TILE_COLUMNS];
+  run->c = tile;
+  run->c_stride = RL_TILE_COLUMNS;
+  if (columns <= RL_TILE_COLUMNS / 2) rl_multiply_half_tile(run, rows);
+  else rl_multiply_tiles(run, rows, 1);
+  for (size_t j = 0; j < columns; j++)
+    for (size_t r = 0; r < rows; r++) {
+      float *to = c + offsets[j] + (ptrdiff_t)r * c_stride, sum = tile[r * RL_TILE_COLUMNS + j];
+      *to = adds ? *to + sum : sum;
+    }
+}
+
+static void multiply_rows(const rl_gemm *g, const block *b, size_t row, size_t rows, const float *a,
+                          ptrdiff_t a_stride) {
+  float row_bias[RL_MAX_TILE_ROWS * RL_TILE_COLUMNS];
+  bool has_row_bias = g->row_bias && !b->adds, has_column_bias = g->column_bias && !b->adds;
+  if (has_row_bias)
+    for (size_t i = 0; i < 2 * rows; i++)
+      rl_v_store(row_bias + 4 * i, rl_v_splat(g->row_bias[row + i / 2]));
+  ptrdiff_t c_stride = g->c.rows.stride;
+  float *c = g->c.data + (ptrdiff_t)row * c_stride;
+  for (size_t j = 0; j < b->columns;) {
+    rl_tile_run run = {
+        b->depth,     a, a_stride, b->panels + j * b->depth, c + b->c_offsets[j], c_stride,
+        rl_tile_zeros};
+    size_t tiles = b->dense_tiles[j / RL_TILE_COLUMNS];
+    if (has_row_bias) {
+      run.addend = row_bias;
+      run.addend_stride = RL_TILE_COLUMNS;
+    } else if (has_column_bias) {
+      run.addend = b->column_bias + j;
+      run.addend_step = RL_TILE_COLUMNS;
+    } else if (b->adds && tiles) {
+      run.addend = run.c;
+      run.addend_stride = c_stride;
+      run.addend_step = RL_TILE_COLUMNS;
+    }
+    if (tiles) rl_multiply_tiles(&run, rows, tiles);
+    else
+      multiply_ragged(&run, rows, c, c_stride, b->c_offsets + j,
+                      rl_min_size(RL_TILE_COLUMNS, b->columns - j), b->adds);
+    j += rl_max_size(tiles, 1) * RL_TILE_COLUMNS;
+  }
+}
+
+static void multiply_block(const rl_gemm *g, const block *b, size_t term, float *scratch) {
+  bool packs = !rl_axis_is_dense(&g->a.columns) && b->depth;
+  size_t most = packs ? rl_even_block(g->m, BLOCK_ROWS, 12) : g->m;
+  ptrdiff_t stride = packs ? (ptrdiff_t)rl_round_up(b->depth, 4) : g->a.rows.stride;
+  for (size_t top = 0, height; top < g->m; top += height) {
+    height = rl_min_size(most, g->m - top);
+    if (packs) rl_pack_rows(scratch, &g->a, top, height, term, b->depth);
+    const float *a = packs ? scratch : g->a.data + term;
+    for (size_t i = 0, rows; i < height; i += rows) {
+      rows = rl_tile_rows(height - i);
+      multiply_rows(g, b, top + i, rows, a + (ptrdiff_t)i * stride, stride);
+    }
+  }
+}
+
+static void multiply_packed(const rl_gemm *g, float *scratch) {
+  size_t width = rl_even_block(g->n, BLOCK_COLUMNS, RL_TILE_COLUMNS);
+  size_t depth = rl_even_block(g->k, BLOCK_DEPTH, 4);
+  block b;
+  b.panels = scratch;
+  for (size_t column = 0; column < g->n; column += b.columns) {
+    start_block(&b, g, column, rl_min_size(width, g->n - column));
+    size_t term = 0;
+    do {
+      b.depth = rl_min_size(depth, g->k - term);
+      b.adds = term || g->accumulate;
+      if (b.depth) rl_pack_panels(scratch, &g->b, term, b.depth, column, b.columns);
+      multiply_block(g, &b, term, scratch + width * depth);
+      term += b.depth;
+    } while (term < g->k);
+  }
+}
+
+typedef enum { PACKED, BY_DOTS, BY_ROWS } method;
+
+// For a product with at least as many columns as rows, or the transpose of one.
+static method choose_method(const rl_gemm *g) {
+  bool transposes = g->n < g->m;
+  size_t few = transposes ? g->n : g->m, many = transposes ? g->m : g->n;
+  if (few > RL_MAX_SKINNY_ROWS || !g->k || g->a.columns.inner || g->b.rows.inner ||
+      g->b.columns.inner || g->c.columns.inner)
+    return PACKED;
+  ptrdiff_t along = transposes ? g->a.columns.stride : g->b.rows.stride;
+  ptrdiff_t across = transposes ? g->a.rows.stride : g->b.columns.stride;
+  ptrdiff_t c_step = transposes ? g->c.rows.stride : g->c.columns.stride;
+  // Each dot product ends with a sum across lanes, which a short one does not repay.
+  if (along == 1 && g->k >= 16 * few) return BY_DOTS;
+  return across == 1 && c_step == 1 && few <= 3 && many >= 16 ? BY_ROWS : PACKED;
+}
+
+bool rl_gemm_is_skinny(const rl_gemm *g) { return choose_method(g) != PACKED; }
+
+static rl_matrix transposed(const rl_matrix *m) {
+  return (rl_matrix){m->data, m->columns, m->rows};
+}
+
+static void fill_with_bias(const rl_gemm *g) {
+  for (size_t i = 0; i < g->m; i++) {
+    float *c = g->c.data + (ptrdiff_t)i * g->c.rows.stride,
+          value = g->row_bias ? g->row_bias[i] : 0;
+    for (size_t j = 0; j < g->n; j++)
+      c[(ptrdiff_t)j * g->c.columns.stride] = g->column_bias ? g->column_bias[j] : value;
+  }
+}
+
+void rl_gemm_f32(const rl_gemm *g, float *scratch) {
+  if (!g->m || !g->n) return;
+  method chosen = choose_method(g);
+  if (chosen == PACKED) {
+    multiply_packed(g, scratch);
+    return;
+  }
+  if (!g->accumulate) fill_with_bias(g);
+  rl_gemm wide =
+      g->n < g->m
+          ? (rl_gemm){g->n, g->m, g->k, transposed(&g->b), transposed(&g->a), transposed(&g->c)}
+          : *g;
+  if (chosen == BY_DOTS) rl_gemm_by_dots(&wide, scratch);
+  else rl_gemm_by_rows(&wide);
+}

@@ -1,0 +1,13 @@
+// Products with few rows, which read `b` once, where it lies. All axes are plain, and k > 0.
+#pragma once
+
+#include "kernels/gemm.h"
+
+enum { RL_MAX_SKINNY_ROWS = 12, RL_SKINNY_DEPTH = 4096 };
+
+// Adds a b to `c`. The columns of `b` are dense. `scratch` has room for m rows of RL_SKINNY_DEPTH
+// terms, or of k if that is less.
+void rl_gemm_by_dots(const rl_gemm *g, float *scratch);
+
+// Adds a b to `c`. The rows of `b` and `c` are dense.
+void rl_gemm_by_rows(const rl_gemm *g);
