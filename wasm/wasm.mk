@@ -17,7 +17,12 @@ WASM_LDFLAGS := -sSTANDALONE_WASM --no-entry -sIMPORTED_MEMORY -sALLOW_MEMORY_GR
 EMCC = PATH="$$(cat build/emcc-path):$$PATH" EM_BINARYEN_ROOT=$(CURDIR)/node_modules/binaryen emcc
 
 # Kernels are built for speed, and ops, which are mostly checks and set-up, for download size.
-optimization = $(if $(filter src/kernels/%,$1),-O3,$(if $(filter src/ops/% build/%,$1),-Os,-O2))
+optimization = $(if $(filter src/kernels/%,$1),-O3,$(if $(filter src/ops/% build/%,$1),-Os,-O2)) \
+  $(if $(filter src/kernels/gemm% src/kernels/conv%,$1),$(AS_WRITTEN))
+
+# For kernels that are unrolled and vectorised by hand, where the compiler's copies of the edge loops
+# would only add size, and its calls of memcpy and memset for short runs would be slow.
+AS_WRITTEN := -fno-unroll-loops -fno-vectorize -fno-slp-vectorize -fno-builtin-memset -fno-builtin-memcpy
 
 build/emcc-path: wasm/find-emcc.sh
 	@mkdir -p build

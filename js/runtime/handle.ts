@@ -120,6 +120,23 @@ export function closeScope(): void {
   }
 }
 
+/** @internal Whether the innermost scope would free the handle. */
+export const isInInnermostScope = (handle: Handle): boolean => depth > 0 && handle.owner === depth;
+
+/** @internal Ends the innermost scope and hands all its handles to the enclosing one. */
+export function dissolveScope(): void {
+  for (const handle of holders[depth]) passOutwards(handle);
+  closeScope();
+}
+
+/** @internal Makes a handle that is in no scope refer to another tensor, whose reference it takes over. */
+export function repoint(handle: Handle, address: number): void {
+  registerWithCollector();
+  handle.dispose();
+  handle.address = address;
+  leaveToCollector(handle);
+}
+
 /** @internal The address of a handle that `core` may use. */
 export function addressIn(core: Core, handle: Handle): number {
   if (handle.address !== 0 && handle.core === core) return handle.address;

@@ -2,7 +2,7 @@
 
 const STRINGS = String.raw`(?:"(?:[^"\\]|\\.)*"\s*)+`;
 const DECLARATION = new RegExp(
-  String.raw`^RL_OP\((\w+),\s*(${STRINGS}),\s*(${STRINGS})((?:[^";]|${STRINGS})*)\);`,
+  String.raw`^RL_OP\(\s*(\w+),\s*(${STRINGS}),\s*(${STRINGS})((?:[^";]|${STRINGS})*)\);`,
   'gm',
 );
 
