@@ -1,6 +1,6 @@
 # The core, built natively. Each *_test.c runs under ASan and UBSan, and each *_tsan.c under TSan.
 
-.PHONY: test-native
+.PHONY: test-native fuzz
 
 NATIVE_FLAGS := -O1 -g1 -pthread -fno-omit-frame-pointer
 NATIVE_FLAGS_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -33,5 +33,20 @@ $(eval $(call native_variant,tsan,tsan))
 
 NATIVE_TESTS := $(patsubst tests/%.c,build/%,$(wildcard tests/native/*_test.c tests/native/*_tsan.c))
 
-test-native: $(NATIVE_TESTS)
+build/native/replay: $(addprefix build/native/asan/,tests/native/replay.o tests/native/script.o core.a)
+	@$(CC) $(NATIVE_FLAGS) $(NATIVE_FLAGS_asan) $^ -lm -o $@
+
+# ASan warns of each huge request that it refuses, and here those are expected.
+replay = bash -o pipefail -c 'node tests/hardening/script.js $1 | $(RUN_NATIVE) build/native/replay $2 2>&1 | grep -v "failed to allocate"'
+
+test-native: $(NATIVE_TESTS) build/native/replay runtime
 	@for test in $(NATIVE_TESTS); do echo "$$test"; $(RUN_NATIVE) $$test || exit 1; done
+	$(call replay,samples,starve)
+	$(call replay,hostile 1 30000,chain)
+
+SEED ?= 2
+CALLS ?= 1000000
+
+fuzz: build/native/replay runtime
+	node tests/hardening/run-hostile.js $(SEED) $(CALLS)
+	$(call replay,hostile $(SEED) $(CALLS),chain)

@@ -132,5 +132,6 @@ module.exports = {
   ops,
   table,
   tensorsIn,
+  valuesOf,
   withOptions,
 };
