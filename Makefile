@@ -1,12 +1,13 @@
 # make        builds the package into dist/
 # make quick  the same without the relaxed SIMD variant, link-time optimisation and types
 # make test   runs Jest, and the native tests under sanitizers
+# make docs   rewrites the op reference
 # make lint   checks formatting, lint rules and types
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell getconf _NPROCESSORS_ONLN))
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all quick runtime test test-js lint format clean
+.PHONY: all quick runtime test test-js docs lint format clean
 
 ifeq ($(shell node -e 'console.log(parseInt(process.versions.node) >= 20)' 2>/dev/null),true)
 else
@@ -37,12 +38,15 @@ ifneq ($(shell node wasm/generator/generate.mjs >&2 && echo ok),ok)
 $(error The op generator failed)
 endif
 
-include wasm/wasm.mk js/package.mk $(wildcard wasm/debug.mk tests/*/*.mk)
+include wasm/wasm.mk js/package.mk $(wildcard wasm/debug.mk js/cli/cli.mk tests/*/*.mk)
 
 test: test-js test-native
 
 test-js: all
 	$(BIN)/jest
+
+docs:
+	cp build/generated/ops.md docs/ops.md
 
 lint: node_modules/.package-lock.json
 	$(BIN)/biome ci .
