@@ -1,3 +1,4 @@
+import './indexing';
 import './methods';
 import './print';
 import './values';
@@ -5,6 +6,7 @@ import './values';
 export * from '../generated/functions';
 export type { Int, Ints, Operand } from './arguments';
 export { from, type TensorData, type TensorOptions, tensor } from './create';
+export type { IndexItem } from './indexing';
 export {
   hasInternalOverlap,
   type MaxWork,
@@ -13,5 +15,6 @@ export {
   sharesMemory,
   sharesMemory as shares_memory,
 } from './overlap';
+export { nonzero, type UniqueOptions, unique } from './search';
 export { Tensor } from './tensor';
 export type { NestedValues } from './values';

@@ -1,0 +1,94 @@
+// Ops that move whole entries of one dimension.
+#include "ops/indexing/selection.h"
+
+static bool check_list(rl_index_select_args *a) {
+  if (!rl_wrap_dim(&a->dim, a->input->ndim) || !rl_check_index_dtype(a->index)) return false;
+  RL_REQUIRE(a->index->ndim <= 1 && (a->input->ndim || a->index->numel == 1), RL_ERR_SHAPE,
+             "index must be 1-d, with one element for a 0-d input, but has shape %s",
+             rl_shape_text(a->index));
+  return true;
+}
+
+static rl_selection listed_entries(rl_call *c, rl_tensor *target) {
+  rl_index_select_args *a = c->args;
+  rl_tensor *index = a->index;
+  if (index->ndim != (target->ndim > 0))
+    index = rl_restride(index, target->ndim ? RL_INTS(1) : RL_EMPTY_INTS, NULL, index->offset);
+  return rl_select_entries(target, RL_TENSORS(index), RL_INTS(a->dim), a->dim,
+                           c->op == &rl_op_index_fill ? RL_FROM_END : RL_REFUSED);
+}
+
+static rl_tensor *index_select(rl_call *c) {
+  return check_list(c->args) ? rl_read_selected(c, listed_entries, rl_input(c, 0)) : NULL;
+}
+
+static void index_select_grad(rl_call *c) { rl_read_selected_grad(c, listed_entries); }
+
+RL_OP(index_select, "indexSelect(Tensor input, int dim, Tensor index) -> Tensor",
+      "The entries of `dim` that `index` lists.", .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES,
+      .forward = index_select, .grad = index_select_grad, .saves = "index");
+
+static bool check_source(rl_call *c) {
+  rl_index_copy_args *a = c->args;
+  if (!check_list(c->args) || !rl_check_same_dtype(a->input, a->source, "source")) return false;
+  rl_dims shape = rl_copy_shape(a->input);
+  shape.v[a->dim] = a->index->numel;
+  RL_REQUIRE(rl_ints_equal(rl_list(&shape), rl_shape(a->source)), RL_ERR_SHAPE,
+             "source has shape %s, but the index selects shape %s", rl_shape_text(a->source),
+             rl_ints_text(rl_list(&shape)));
+  return true;
+}
+
+static rl_tensor *scaled(rl_tensor *t, double alpha) {
+  if (!t || alpha == 1) return t;
+  if (rl_is_float(t->dtype)) return rl_mul(t, rl_float(alpha));
+  RL_REQUIRE(alpha == trunc(alpha) && fabs(alpha) < 0x1p63, RL_ERR_DTYPE,
+             "alpha must be a whole number for integer tensors, not %g", alpha);
+  return rl_mul(t, rl_int((int64_t)alpha));
+}
+
+static rl_tensor *index_add(rl_call *c) {
+  rl_index_add_args *a = c->args;
+  if (!check_source(c)) return NULL;
+  return rl_write_selected(c, listed_entries, scaled(a->source, a->alpha), true);
+}
+
+static void index_add_grad(rl_call *c) {
+  rl_index_add_args *a = c->args;
+  RL_GRAD(c, a->input, c->grad);
+  RL_GRAD(c, a->source, scaled(rl_read_selected(c, listed_entries, c->grad), a->alpha));
+}
+
+static double flop_per_source(const rl_call *c) { return (double)rl_input(c, 3)->numel; }
+
+RL_OP(index_add,
+      "indexAdd(Tensor input, int dim, Tensor index, Tensor source, *, float alpha=1) -> Tensor",
+      "`input` with `alpha * source` added to the entries of `dim` that `index` lists.",
+      .forms = RL_ALL_FORMS, .forward = index_add, .grad = index_add_grad, .saves = "index:source",
+      .flops = flop_per_source);
+
+static rl_tensor *index_copy(rl_call *c) {
+  return check_source(c) ? rl_write_selected(c, listed_entries, rl_input(c, 3), false) : NULL;
+}
+
+static void overwrite_grad(rl_call *c) {
+  rl_write_selected_grad(c, listed_entries, false);
+  RL_GRAD(c, rl_input(c, 3), rl_read_selected(c, listed_entries, c->grad));
+}
+
+RL_OP(index_copy, "indexCopy(Tensor input, int dim, Tensor index, Tensor source) -> Tensor",
+      "`input` with `source` stored in the entries of `dim` that `index` lists.",
+      .forms = RL_ALL_FORMS, .flags = RL_MOVES, .forward = index_copy, .grad = overwrite_grad,
+      .saves = "index");
+
+static rl_tensor *index_fill(rl_call *c) {
+  rl_index_fill_args *a = c->args;
+  RL_REQUIRE(a->value->ndim == 0, RL_ERR_SHAPE, "value must be a number or 0-d, not of shape %s",
+             rl_shape_text(a->value));
+  return check_list(c->args) ? rl_write_selected(c, listed_entries, a->value, false) : NULL;
+}
+
+RL_OP(index_fill, "indexFill(Tensor input, int dim, Tensor index, Operand value) -> Tensor",
+      "`input` with `value` in the entries of `dim` that `index` lists.",
+      .forms = RL_USUAL | RL_IN_PLACE, .flags = RL_MOVES, .forward = index_fill,
+      .grad = overwrite_grad, .saves = "index");
