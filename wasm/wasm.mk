@@ -10,7 +10,7 @@ WASM_CFLAGS_relaxed := -mrelaxed-simd
 # emcc refuses shared memory in a standalone module, so the linker is told directly. With the stack
 # first, overflowing it traps instead of overwriting data.
 WASM_LDFLAGS := -sSTANDALONE_WASM --no-entry -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH \
-  -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=4MB -sSTACK_SIZE=1MB -sERROR_ON_UNDEFINED_SYMBOLS=1 \
+  -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=4MB -sSTACK_SIZE=2MB -sERROR_ON_UNDEFINED_SYMBOLS=1 \
   -Wl,--stack-first,--shared-memory,--no-check-features,--export=__stack_pointer
 
 # conda-forge's binaryen is too old to link at -O2, so npm's is used.

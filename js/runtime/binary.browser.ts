@@ -4,11 +4,16 @@ import { RushlightError } from './errors';
 
 export type { Variant };
 
-export function loadCoreSync(): WebAssembly.Module {
+export const loadCoreSync = (): WebAssembly.Module => new WebAssembly.Module(coreBytes());
+
+export const loadCore = async (variant: Variant): Promise<WebAssembly.Module> =>
+  WebAssembly.compile(await loadCoreBytes(variant));
+
+export function coreBytes(): Uint8Array<ArrayBuffer> {
   throw new RushlightError('INIT', 'rushlight is not started: call `await rl.init()` first');
 }
 
-export async function loadCore(variant: Variant): Promise<WebAssembly.Module> {
+export async function loadCoreBytes(variant: Variant): Promise<Uint8Array<ArrayBuffer>> {
   const { default: base64 } =
     variant === 'relaxed'
       ? // @ts-expect-error Made by the build.
@@ -17,5 +22,5 @@ export async function loadCore(variant: Variant): Promise<WebAssembly.Module> {
         await import('./core-simd128.mjs');
   const gzipped = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
-  return WebAssembly.compile(await new Response(stream).arrayBuffer());
+  return new Uint8Array(await new Response(stream).arrayBuffer());
 }

@@ -9,6 +9,9 @@ export function coreBytes(variant: Variant): Uint8Array<ArrayBuffer> {
   return Buffer.from(base64, 'base64');
 }
 
+export const loadCoreBytes = async (variant: Variant): Promise<Uint8Array<ArrayBuffer>> =>
+  coreBytes(variant);
+
 export const loadCoreSync = (variant: Variant): WebAssembly.Module =>
   new WebAssembly.Module(coreBytes(variant));
 

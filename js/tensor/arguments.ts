@@ -40,6 +40,8 @@ export interface Param {
   /** Whether such a list may hold null. */
   holes?: boolean;
   choices?: readonly string[];
+  /** The one value that a bool takes in this overload. */
+  only?: 'true' | 'false';
 }
 
 /** @internal */
@@ -151,6 +153,11 @@ const writeGenerator: Writer = (core, at, value) => {
 const writeBool: Writer = (core, at, value) =>
   typeof value === 'boolean' && writeWords(core, at, value ? 1 : 0, 0);
 
+const onlyWriter =
+  (only: boolean): Writer =>
+  (core, at, value) =>
+    value === only && writeBool(core, at, value);
+
 const indexWriter =
   (choices: readonly unknown[]): Writer =>
   (core, at, value) => {
@@ -187,7 +194,11 @@ function writersOf(param: Param): [present: Writer, absent: Writer, expected: st
       return [writeFloat, writeNoFloat, 'a number'];
     case 'bool':
     case 'optionalBool':
-      return [writeBool, writeNoInt, 'true or false'];
+      return [
+        param.only ? onlyWriter(param.only === 'true') : writeBool,
+        writeNoInt,
+        'true or false',
+      ];
     case 'generator':
       return [writeGenerator, writeNoList, 'a Generator'];
     case 'dtype':

@@ -51,6 +51,7 @@ function fitsSchema(op, values) {
     const value = values[i];
     if (value === null) return param.nullable;
     if (param.type === 'tensor') return isTensor(value);
+    if (param.only) return String(value) === param.only;
     if (param.type === 'choice') return param.choices.includes(value);
     if (param.type === 'dtype') return DTYPES.includes(value);
     if (param.type === 'int') return Number.isInteger(value);

@@ -108,7 +108,7 @@ function* hostileCalls(seed, count) {
       case 'generator':
         return null;
       default:
-        return chance(0.5);
+        return param.only ? value : chance(0.5);
     }
   }
 

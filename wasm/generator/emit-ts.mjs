@@ -15,6 +15,7 @@ const TYPES = {
 
 function typeOf(param) {
   const type =
+    param.only ??
     param.choices?.map((choice) => `'${choice}'`).join(' | ') ??
     TYPES[param.type] ??
     (param.holes ? 'number | readonly (number | null)[]' : 'Ints');

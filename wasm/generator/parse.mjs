@@ -44,6 +44,8 @@ function parseType(text) {
     'int...': { type: 'ints', spread: true },
     float: { type: 'float' },
     bool: { type: nullable ? 'optionalBool' : 'bool' },
+    true: { type: 'bool', only: 'true' },
+    false: { type: 'bool', only: 'false' },
     dtype: { type: 'dtype' },
     Generator: { type: 'generator' },
   }[bare];
