@@ -1,6 +1,6 @@
 // Runs steps one after another, and frees each result once the next step is done with it.
-import type { Handle } from '../runtime/handle';
-import { forEachHandle, scope } from '../runtime/scope';
+import { closeScope, dissolveScope, type Handle, isInInnermostScope, openScope } from '../runtime/handle';
+import { forEachHandle } from '../runtime/scope';
 
 // Tensors that a hook has seen or a field holds. They last as long as the caller's scope.
 const exposed = new WeakSet<Handle>();
@@ -10,10 +10,31 @@ export function expose(value: unknown): void {
   forEachHandle(value, (handle) => exposed.add(handle));
 }
 
-export function chain<T>(input: T, steps: Iterable<{ forward(input: T): T }>): T {
-  return scope(() => {
-    let value = input;
-    for (const step of steps) value = step.forward(value);
-    return value;
+function release(spent: unknown, next: unknown): void {
+  const needed = new Set<Handle>();
+  forEachHandle(next, (handle) => needed.add(handle));
+  forEachHandle(spent, (handle) => {
+    if (isInInnermostScope(handle) && !exposed.has(handle) && !needed.has(handle)) handle.dispose();
   });
+}
+
+/**
+ * The scope only tells new tensors from the caller's and from kept ones. Whatever else a user's
+ * module or hook makes is theirs, and lasts as it would without the chain.
+ */
+export function chain<T>(input: T, steps: Iterable<{ forward(input: T): T }>): T {
+  openScope();
+  let value = input;
+  try {
+    for (const step of steps) {
+      const spent = value;
+      value = step.forward(spent);
+      release(spent, value);
+    }
+  } catch (error) {
+    closeScope();
+    throw error;
+  }
+  dissolveScope();
+  return value;
 }

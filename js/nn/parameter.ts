@@ -1,6 +1,6 @@
 // The two kinds of tensor that are a module's state.
 import type { DType } from '../runtime/dtypes';
-import { registerWithCollector, unscope } from '../runtime/handle';
+import { repoint, unscope } from '../runtime/handle';
 import { bindArguments, checkBoolean } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { addressOf, checkTensor, Tensor } from '../tensor/tensor';
@@ -36,14 +36,6 @@ export class Buffer extends Tensor {
     this.persistent = bound.persistent;
     unscope(this);
   }
-}
-
-function repoint(handle: Tensor, address: number): void {
-  registerWithCollector();
-  handle.dispose();
-  handle.address = address;
-  handle.owner = 1;
-  unscope(handle);
 }
 
 /** @internal Changes the dtype behind each handle. All the memory is found before anything changes. */
