@@ -1,4 +1,5 @@
 export { Adam, type AdamOptions, AdamW } from './adam';
+export * as lrScheduler from './lr-scheduler';
 export {
   Optimizer,
   type OptimizerState,
