@@ -1,1 +1,3 @@
-export {};
+export { decode } from './read';
+export type { Bytes, Source } from './source';
+export { encode, type Format } from './write';

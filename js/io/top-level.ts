@@ -1,1 +1,2 @@
-export {};
+export { load } from './read';
+export { save } from './write';

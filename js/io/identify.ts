@@ -1,0 +1,38 @@
+// Says what a file is when it is none of ours.
+import { decodeText } from './input';
+
+export const PICKLE_ADVICE =
+  'which only Python can read. Convert its state dict there: ' +
+  'safetensors.torch.save_file({k: v.contiguous().clone() for k, v in ' +
+  "torch.load('model.pt', map_location='cpu', weights_only=True).items()}, 'model.safetensors')";
+
+const KINDS: [RegExp, string][] = [
+  [/^$/, 'empty'],
+  [
+    /^version https:\/\/git-lfs/,
+    'a Git LFS pointer, not the file that it points to; run `git lfs pull`, or download the file itself',
+  ],
+  [
+    /^\s*<(!doctype html|!--|html|head|body)/i,
+    'an HTML page, probably an error or sign-in page; download the raw file',
+  ],
+  [/^GGUF/, 'a GGUF file; use the safetensors version of the model'],
+  [/^.HDF\r/, 'an HDF5 file; convert it to safetensors or .npz in Python'],
+];
+
+/** Completes "the file is …", given its first bytes. */
+export function identify(start: Uint8Array): string {
+  if (start[0] === 0x80 && start[1] >= 2 && start[1] <= 5) {
+    return `a Python pickle, such as an older PyTorch .pt file, ${PICKLE_ADVICE}`;
+  }
+  if (start[0] === 0x1f && start[1] === 0x8b) return 'compressed with gzip; decompress it first';
+  const text = decodeText(new Uint8Array(start.subarray(0, 100))).replace(/^\ufeff/, '');
+  const kind = KINDS.find(([pattern]) => pattern.test(text))?.[1];
+  if (kind) return kind;
+  const unknown = 'not a safetensors, .npy or .npz file';
+  if (/^[\s\P{Cc}]*$/u.test(text) && !/\ufffd./.test(text)) {
+    return `${unknown}, but text that starts ${JSON.stringify(text)}`;
+  }
+  const hex = Array.from(start.subarray(0, 12), (byte) => byte.toString(16).padStart(2, '0'));
+  return `${start.length < 9 ? 'truncated, or ' : ''}${unknown}: it starts with the bytes ${hex.join(' ')}`;
+}

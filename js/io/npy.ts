@@ -1,0 +1,80 @@
+// NumPy's .npy format: a magic string, a version, a Python dict literal, and the elements.
+import { show } from '../runtime/errors';
+import type { Tensor } from '../tensor/tensor';
+import {
+  checkShape,
+  describeElements,
+  ELEMENT_TYPES,
+  type Elements,
+  type Entry,
+  type Part,
+  type Pass,
+} from './elements';
+import { decodeText, encodeText, type Input, malformed, type Reading, readInteger } from './input';
+
+const MOST_HEADER_BYTES = 2 ** 20;
+
+const UNREADABLE: [RegExp, string][] = [
+  [/^\[/, 'records (a structured array); save each field as its own array'],
+  [/^.?O/, 'pickled Python objects (an object array); save numeric arrays instead'],
+  [/^.?c/, 'complex numbers; save the real and imaginary parts as two arrays'],
+  [/^.?[SU]/, 'strings; save numeric arrays instead'],
+  [/^.?[Mm]/, "dates or durations; convert them with astype('int64')"],
+  [/^.?f1[26]/, "long doubles, whose layout depends on the machine; use astype('float64')"],
+];
+
+export const isNpy = (start: Uint8Array): boolean =>
+  start[0] === 0x93 && decodeText(new Uint8Array(start.subarray(1, 6))) === 'NUMPY';
+
+function parseHeader(description: string, name: string, header: string): Entry {
+  const field = (key: string, pattern: string): string => {
+    const match = header.match(`['"]${key}['"]\\s*:\\s*${pattern}`);
+    if (match) return match[1];
+    throw malformed(`is ${description} whose header has no valid ${key}: ${show(header)}`);
+  };
+  const descr = field('descr', `['"]?(\\[|[^'"]+)`);
+  const type = ELEMENT_TYPES.find(({ numpy }) => numpy === descr.replace(/^[<>|=]/, ''));
+  if (!type) {
+    const contents = UNREADABLE.find(([pattern]) => pattern.test(descr))?.[1];
+    throw malformed(`is ${description} of ${contents ?? `the unknown dtype ${show(descr)}`}`);
+  }
+  // Python 2 wrote an L after some sizes.
+  const sizes = field('shape', '\\(([^)]*)\\)').match(/[^\s,L]+/g) ?? [];
+  return {
+    name,
+    type,
+    shape: checkShape(description, sizes.map(Number)),
+    bigEndian: descr[0] === '>',
+    columnMajor: field('fortran_order', '(True|False)') === 'True',
+  };
+}
+
+export function* readNpy(input: Input, pass: Pass, name: string): Reading<Tensor | null> {
+  const { description } = input;
+  const start = yield* input.take(8);
+  if (!isNpy(start)) throw malformed(`is ${description} that does not start as .npy files do`);
+  const [major, minor] = start.subarray(6);
+  if (major < 1 || major > 3) {
+    throw malformed(`is ${description} of version ${major}.${minor}; versions 1 to 3 are known`);
+  }
+  const length = readInteger(yield* input.take(major === 1 ? 2 : 4), 0, 4);
+  if (length > MOST_HEADER_BYTES) {
+    throw malformed(`is ${description} that claims a header of ${length} bytes`);
+  }
+  const entry = parseHeader(description, name, decodeText(yield* input.take(length)));
+  return yield* pass.read(input, entry);
+}
+
+export function writeNpy(elements: Elements): Part[] {
+  const { type, shape } = describeElements('', elements);
+  const descr = `${type.size === 1 ? '|' : '<'}${type.numpy}`;
+  const sizes = `${shape.join(', ')}${shape.length === 1 ? ',' : ''}`;
+  const dict = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${sizes}), }`;
+  // The elements start at a multiple of 64 bytes.
+  const length = Math.ceil((dict.length + 11) / 64) * 64 - 10;
+  return [
+    Uint8Array.of(0x93, ...encodeText('NUMPY'), 1, 0, length & 255, length >> 8),
+    encodeText(`${dict.padEnd(length - 1)}\n`),
+    elements,
+  ];
+}

@@ -1,0 +1,73 @@
+import { isTypedArray } from '../runtime/dtypes';
+import { invalid, RushlightError, show } from '../runtime/errors';
+import { bindArguments, isPlainObject } from '../runtime/options';
+import { Tensor } from '../tensor/tensor';
+import { type Elements, type Part, sizeOfPart, withBytes } from './elements';
+import { replaceFile } from './file';
+import { allocateBytes } from './input';
+import { writeNpy } from './npy';
+import { writeNpz } from './npz';
+import { writeSafetensors } from './safetensors';
+import { tagOf } from './source';
+
+/** A file format. Only safetensors holds checkpoints. */
+export type Format = 'safetensors' | 'npy' | 'npz';
+
+function checkElements(rule: string, value: unknown): Elements {
+  if (value instanceof Tensor || isTypedArray(value)) return value;
+  throw invalid(`${rule}, not ${show(value)}; safetensors holds any nesting`);
+}
+
+function layOut(subject: string, value: unknown, format: unknown): Part[] {
+  try {
+    if (format === 'safetensors') return writeSafetensors(value);
+    if (format === 'npy') return writeNpy(checkElements('an .npy holds one tensor', value));
+    if (format !== 'npz') {
+      throw invalid(`format must be 'safetensors', 'npy' or 'npz', not ${show(format)}`);
+    }
+    if (!isPlainObject(value)) throw invalid(`an .npz holds an object, not ${show(value)}`);
+    return writeNpz(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        checkElements(`in an .npz, ${show(key)} must be a tensor`, item),
+      ]),
+    );
+  } catch (error) {
+    if (!(error instanceof RushlightError) || error.code !== 'INVALID_ARGUMENT') throw error;
+    throw invalid(`${subject}: ${error.message}`);
+  }
+}
+
+/** The bytes that `save` would write. The default format is safetensors. */
+export function encode(
+  value: unknown,
+  options?: Format | { format?: Format },
+): Uint8Array<ArrayBuffer>;
+export function encode(value: unknown, ...args: unknown[]): Uint8Array {
+  const { format } = bindArguments('encode', args, { format: 'safetensors' });
+  const parts = layOut('encode', value, format);
+  const file = allocateBytes(parts.reduce((size, part) => size + sizeOfPart(part), 0));
+  let offset = 0;
+  for (const part of parts) {
+    withBytes(part, (bytes) => {
+      file.set(bytes, offset);
+      offset += bytes.length;
+    });
+  }
+  return file;
+}
+
+/**
+ * Writes `value`, as it is at the call, to a path that ends in .safetensors, .npy or .npz. A kill
+ * leaves the old file or the new one. Node only; `io.encode` gives the bytes anywhere.
+ */
+export async function save(value: unknown, path: string | URL): Promise<void> {
+  const isPlace = typeof path === 'string' || (tagOf(path) === 'URL' && path.protocol === 'file:');
+  if (!isPlace) throw invalid(`save: expected the value and then a path, not ${show(path)}`);
+  const format = `${path}`.match(/\.(safetensors|npy|npz)$/i)?.[1].toLowerCase();
+  if (!format) throw invalid(`save: '${path}' must end in .safetensors, .npy or .npz`);
+  const parts = layOut('save', value, format);
+  await replaceFile(`${path}`, (write) => {
+    for (const part of parts) withBytes(part, write);
+  });
+}
