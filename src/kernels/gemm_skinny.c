@@ -2,9 +2,7 @@
 
 #include "kernels/gemm_tile.h"
 
-#define EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
-
-// The dot products of one or two rows with four columns, for k >= 4.
+// The dot products of one or two rows with four columns.
 RL_INLINE void dots(rl_f32x4 *out, const float *a, ptrdiff_t a_stride, const float *const *columns,
                     size_t k, int rows) {
   rl_f32x4 sums[2][4] = {0};
@@ -12,19 +10,19 @@ RL_INLINE void dots(rl_f32x4 *out, const float *a, ptrdiff_t a_stride, const flo
   size_t at = 0;
   for (; at + 4 <= k; at += 4) {
     rl_f32x4 x[2];
-    EACH(r, rows) x[r] = rl_v_load(a + r * a_stride + at);
-    EACH(j, 4) {
+    RL_UNROLLED(r, rows) x[r] = rl_v_load(a + r * a_stride + at);
+    RL_UNROLLED(j, 4) {
       rl_f32x4 y = rl_v_load(b[j] + at);
-      EACH(r, rows) sums[r][j] = rl_v_madd(x[r], y, sums[r][j]);
+      RL_UNROLLED(r, rows) sums[r][j] = rl_v_madd(x[r], y, sums[r][j]);
     }
   }
-  EACH(r, rows) {
+  RL_UNROLLED(r, rows) {
     rl_v_transpose(&sums[r][0], &sums[r][1], &sums[r][2], &sums[r][3]);
     out[r] = (sums[r][0] + sums[r][1]) + (sums[r][2] + sums[r][3]);
   }
   for (; at < k; at++) {
     rl_f32x4 y = {b[0][at], b[1][at], b[2][at], b[3][at]};
-    EACH(r, rows) out[r] = rl_v_madd(rl_v_splat((a + r * a_stride)[at]), y, out[r]);
+    RL_UNROLLED(r, rows) out[r] = rl_v_madd(rl_v_splat((a + r * a_stride)[at]), y, out[r]);
   }
 }
 
@@ -36,6 +34,12 @@ static void dots_1x4(rl_f32x4 *out, const float *a, ptrdiff_t stride, const floa
 static void dots_2x4(rl_f32x4 *out, const float *a, ptrdiff_t stride, const float *const *b,
                      size_t k) {
   dots(out, a, stride, b, k, 2);
+}
+
+rl_f32x4 rl_four_dots(const float *a, const float *const *b, size_t k) {
+  rl_f32x4 sums;
+  dots_1x4(&sums, a, 0, b, k);
+  return sums;
 }
 
 void rl_gemm_by_dots(const rl_gemm *g, float *scratch) {
@@ -55,7 +59,7 @@ void rl_gemm_by_dots(const rl_gemm *g, float *scratch) {
     size_t spacing = rl_ceil_div(g->n, 4);
     for (size_t j = 0; j < spacing; j++) {
       const float *b[4];
-      EACH(q, 4)
+      RL_UNROLLED(q, 4)
       b[q] = g->b.data + term +
              (ptrdiff_t)rl_min_size(j + q * spacing, g->n - 1) * g->b.columns.stride;
       for (size_t i = 0; i < g->m; i += 2) {
@@ -77,11 +81,11 @@ void rl_gemm_by_dots(const rl_gemm *g, float *scratch) {
 RL_INLINE void add_rows(float *c, size_t n, const float *a, ptrdiff_t a_step, const float *b,
                         ptrdiff_t b_stride, int terms) {
   rl_f32x4 factors[8];
-  EACH(t, terms) factors[t] = rl_v_splat(a[t * a_step]);
+  RL_UNROLLED(t, terms) factors[t] = rl_v_splat(a[t * a_step]);
   size_t j = 0;
   for (; j + 8 <= n; j += 8) {
     rl_f32x4 left = factors[0] * rl_v_load(b + j), right = factors[0] * rl_v_load(b + j + 4);
-    EACH(t, terms - 1) {
+    RL_UNROLLED(t, terms - 1) {
       const float *row = b + j + (t + 1) * b_stride;
       left = rl_v_madd(factors[t + 1], rl_v_load(row), left);
       right = rl_v_madd(factors[t + 1], rl_v_load(row + 4), right);
@@ -91,7 +95,7 @@ RL_INLINE void add_rows(float *c, size_t n, const float *a, ptrdiff_t a_step, co
   }
   for (; j < n; j++) {
     float sum = 0;
-    EACH(t, terms) sum += factors[t][0] * (b + t * b_stride)[j];
+    RL_UNROLLED(t, terms) sum += factors[t][0] * (b + t * b_stride)[j];
     c[j] += sum;
   }
 }

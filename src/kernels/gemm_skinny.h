@@ -11,3 +11,6 @@ void rl_gemm_by_dots(const rl_gemm *g, float *scratch);
 
 // Adds a b to `c`. The rows of `b` and `c` are dense.
 void rl_gemm_by_rows(const rl_gemm *g);
+
+// The dot products of `a` with four dense vectors.
+rl_f32x4 rl_four_dots(const float *a, const float *const *b, size_t k);

@@ -18,13 +18,11 @@ size_t rl_tile_rows(size_t remaining) {
   return remaining < most + 4 ? (remaining + 1) / 2 : most;
 }
 
-#define EACH_ROW(r) _Pragma("GCC unroll 6") for (int r = 0; r < rows; r++)
-
 RL_INLINE void add_term(rl_f32x4 sums[][2], const float *const *a, const float *b, int term,
                         int rows, bool whole) {
   rl_f32x4 left = rl_v_load(b + term * RL_TILE_COLUMNS);
   rl_f32x4 right = rl_v_load(b + term * RL_TILE_COLUMNS + 4);
-  EACH_ROW(r) {
+  RL_UNROLLED(r, rows) {
     rl_f32x4 factor = rl_v_splat(a[r][term]);
     sums[r][0] = rl_v_madd(factor, left, sums[r][0]);
     if (whole) sums[r][1] = rl_v_madd(factor, right, sums[r][1]);
@@ -36,7 +34,7 @@ RL_INLINE void multiply(const rl_tile_run *run, size_t tiles, int rows, bool who
   for (size_t tile = 0; tile < tiles; tile++) {
     rl_f32x4 sums[RL_MAX_TILE_ROWS][2];
     const float *a[RL_MAX_TILE_ROWS];
-    EACH_ROW(r) {
+    RL_UNROLLED(r, rows) {
       sums[r][0] = sums[r][1] = rl_v_splat(0);
       a[r] = run->a + r * run->a_stride;
     }
@@ -46,17 +44,17 @@ RL_INLINE void multiply(const rl_tile_run *run, size_t tiles, int rows, bool who
       add_term(sums, a, b, 1, rows, whole);
       add_term(sums, a, b, 2, rows, whole);
       add_term(sums, a, b, 3, rows, whole);
-      EACH_ROW(r) a[r] += 4;
+      RL_UNROLLED(r, rows) a[r] += 4;
     }
     for (; k; k--, b += RL_TILE_COLUMNS) {
       add_term(sums, a, b, 0, rows, whole);
-      EACH_ROW(r) a[r]++;
+      RL_UNROLLED(r, rows) a[r]++;
     }
     // Adding last makes the sum a blocked one, whose error grows slowly with k.
     float *c = run->c + tile * RL_TILE_COLUMNS;
     const float *addend = run->addend + (ptrdiff_t)tile * run->addend_step;
     ptrdiff_t c_stride = run->c_stride, addend_stride = run->addend_stride;
-    EACH_ROW(r) {
+    RL_UNROLLED(r, rows) {
       rl_v_store(c + r * c_stride, sums[r][0] + rl_v_load(addend + r * addend_stride));
       if (whole)
         rl_v_store(c + r * c_stride + 4, sums[r][1] + rl_v_load(addend + r * addend_stride + 4));
