@@ -2,7 +2,7 @@
 
 .PHONY: types
 
-TS_SOURCES := $(shell find js -name '*.ts')
+TS_SOURCES := $(shell find js -name '*.[jt]s')
 
 runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js)
 

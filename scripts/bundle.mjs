@@ -1,36 +1,100 @@
 // Bundles js/ for Node and for browsers. An import of './x' finds x.node.ts or x.browser.ts first.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const shared = {
-  entryPoints: ['js/index.ts'],
   bundle: true,
   target: 'es2022',
-  external: ['./core-simd128.*', './core-relaxed.*'],
   define: { RUSHLIGHT_VERSION: JSON.stringify(version) },
 };
 
-const browser = await build({
-  ...shared,
-  format: 'esm',
-  platform: 'browser',
-  resolveExtensions: ['.browser.ts', '.ts', '.js'],
-  outfile: 'dist/browser/index.mjs',
-  metafile: true,
-});
+// The profiler and error messages show class names. esbuild's keepNames would also name every
+// closure, each time that it is made.
+const keepClassNames = {
+  name: 'keep-class-names',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const source = readFileSync(path, 'utf8');
+      const classes = source.matchAll(/^(?:export )?(?:abstract )?class (\w+)/gm);
+      const namings = Array.from(
+        classes,
+        ([, name]) => `Object.defineProperty(${name}, 'name', { value: '${name}' });`,
+      );
+      return { contents: [source, ...namings].join('\n'), loader: 'ts' };
+    });
+  },
+};
 
-await build({
-  ...shared,
-  format: 'cjs',
-  platform: 'node',
-  resolveExtensions: ['.node.ts', '.ts', '.js'],
-  outfile: 'dist/node/index.js',
-});
+// A worker is sent the compiled core and starts no workers, so it does without the files beside it.
+const noNeighbours = {
+  name: 'no-neighbours',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(core-\w+|worker-text)\.mjs$/ }, () => ({
+      path: 'neighbour',
+      namespace: 'absent',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({
+      contents: "throw new Error('rushlight: this is not available inside a loader\\'s worker');",
+    }));
+  },
+};
+
+const IGNORE = '/* webpackIgnore: true */ /* @vite-ignore */';
+
+async function bundleForBrowsers(entry, options) {
+  const { outputFiles, metafile } = await build({
+    ...shared,
+    entryPoints: [entry],
+    format: 'esm',
+    platform: 'browser',
+    resolveExtensions: ['.browser.ts', '.ts', '.js'],
+    minify: true,
+    charset: 'ascii',
+    write: false,
+    metafile: true,
+    ...options,
+  });
+  // Minifying drops the comments that tell the user's bundler to leave a run-time import alone.
+  const text = outputFiles[0].text.replace(/\bimport\((?=[\w$]+\))/g, `import(${IGNORE} `);
+  return { text, names: Object.values(metafile.outputs)[0].exports };
+}
+
+const [library, worker] = await Promise.all([
+  bundleForBrowsers('js/index.ts', {
+    external: ['./core-simd128.*', './core-relaxed.*', './worker-text.mjs'],
+    plugins: [keepClassNames],
+  }),
+  bundleForBrowsers('js/data/workers/entry.browser.ts', {
+    plugins: [keepClassNames, noNeighbours],
+    // Keeps a bundler that is pointed at the worker file from following it back to itself.
+    define: { ...shared.define, 'import.meta.url': 'location.href' },
+  }),
+  build({
+    ...shared,
+    entryPoints: ['js/data/workers/entry.node.ts'],
+    external: ['./core-simd128.*', './core-relaxed.*'],
+    format: 'cjs',
+    platform: 'node',
+    resolveExtensions: ['.node.ts', '.ts', '.js'],
+    outfile: 'dist/node/index.js',
+  }),
+]);
+
+mkdirSync('dist/browser', { recursive: true });
+writeFileSync('dist/browser/index.mjs', library.text);
+writeFileSync('dist/browser/worker.mjs', worker.text);
+// The same script as a string, which is fetched only when a loader starts workers.
+writeFileSync('dist/browser/worker-text.mjs', `export default ${JSON.stringify(worker.text)};\n`);
+
+writeFileSync(
+  'dist/node/loader-worker.js',
+  "require('./index.js').data.fromModule[Symbol.for('rushlight.serveLoader')]();\n",
+);
 
 // Node's ESM entry re-exports the CommonJS one, so that both share one instance.
-const names = Object.values(browser.metafile.outputs)[0].exports;
+const { names } = library;
 writeFileSync(
   'dist/node/index.mjs',
   `import rl from './index.js';

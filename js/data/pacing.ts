@@ -1,0 +1,15 @@
+import { owesTurn } from '../runtime/ballast';
+import { nextTask } from './workers/platform';
+
+// Short enough for Ctrl-C and clicks to feel immediate, and long enough to cost nothing.
+const LONGEST_TASK_MS = 20;
+
+let lastTurn = 0;
+
+/** @internal A turn of the event loop if finalizers, signals or the page need one, or else null. */
+export function turnIfDue(): Promise<void> | null {
+  if (!owesTurn() && performance.now() - lastTurn < LONGEST_TASK_MS) return null;
+  return nextTask().then(() => {
+    lastTurn = performance.now();
+  });
+}

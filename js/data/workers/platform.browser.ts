@@ -1,0 +1,109 @@
+// Threads, modules and tasks in browsers. Nothing here needs cross-origin isolation.
+import { RushlightError } from '../../runtime/errors';
+import type { Port, Thread, ThreadEvents } from './protocol';
+
+/** @internal Unlike a timer, a message is not delayed, even in a hidden tab. */
+export const nextTask = (): Promise<void> =>
+  new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+
+/** @internal */
+export const resolveUrl = (text: string): string =>
+  new URL(text, globalThis.document?.baseURI ?? location.href).href;
+
+/** @internal The build tells bundlers to leave this import alone. */
+export const importModule = (url: string): Promise<{ default?: unknown }> => import(url);
+
+let blobUrl: Promise<string> | undefined;
+
+// A Blob survives every bundler and works from a CDN, but a content security policy may forbid it.
+function embeddedScript(): Promise<string> {
+  // @ts-expect-error Made by the build.
+  blobUrl ??= import('./worker-text.mjs').then(
+    ({ default: text }) => URL.createObjectURL(new Blob([text], { type: 'text/javascript' })),
+    (error) => {
+      blobUrl = undefined;
+      throw error;
+    },
+  );
+  return blobUrl;
+}
+
+// A file passes such a policy. Vite and webpack copy it, and it is in place if nothing is bundled.
+const scriptFile = () => new URL('./worker.mjs', import.meta.url);
+
+let scripts = [embeddedScript, scriptFile];
+
+// Sent by a worker when its script has loaded, and when it closes itself.
+const [LOADED, CLOSED] = ['loaded', 'closed'];
+
+function load(url: string | URL): Promise<Worker> {
+  return new Promise((resolve, reject) => {
+    const worker = new Worker(url, { type: 'module', name: 'rushlight loader' });
+    worker.onmessage = () => resolve(worker);
+    worker.onerror = (event) => {
+      worker.terminate();
+      reject(new Error(event.message ?? `cannot load ${url}`));
+    };
+    worker.postMessage({ loader: LOADED });
+  });
+}
+
+async function loadAny(): Promise<Worker> {
+  const given = null;
+  let cause: unknown;
+  for (const script of given ? [() => given] : scripts) {
+    try {
+      const worker = await load(await script());
+      if (script === scriptFile) scripts = [scriptFile, embeddedScript];
+      return worker;
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new RushlightError(
+    'WORKER',
+    `DataLoader: cannot start a worker (${cause}); allow \`worker-src blob:\`, or serve rushlight's dist/browser/worker.mjs and pass its address as init({workerUrl})`,
+    { cause },
+  );
+}
+
+/** @internal */
+export async function startThread(events: ThreadEvents): Promise<Thread> {
+  const worker = await loadAny();
+  worker.onmessage = ({ data }) =>
+    data === CLOSED ? events.death('closed itself') : events.reply(data);
+  worker.onmessageerror = () => events.death('sent an unreadable message');
+  worker.onerror = (event) => {
+    event.preventDefault();
+    events.death(`died: ${event.message}`);
+  };
+  return {
+    post: (request) => worker.postMessage(request),
+    hold: () => {},
+    terminate: async () => worker.terminate(),
+  };
+}
+
+/** @internal */
+export function parentPort(): Port {
+  return {
+    listen(receive) {
+      addEventListener('message', ({ data }) => {
+        if (data?.loader === LOADED) {
+          // A worker that closes itself raises no event, and the loader would wait for ever.
+          self.close = () => postMessage(CLOSED);
+          postMessage(LOADED);
+        } else if (data?.loader) receive(data);
+      });
+    },
+    post: (reply, transfer) => postMessage(reply, { transfer }),
+    setBusy: () => {},
+  };
+}
