@@ -39,6 +39,8 @@ export interface Param {
   length?: number;
   /** Whether such a list may hold null. */
   holes?: boolean;
+  /** Whether the list holds the bits of doubles instead. */
+  ofFloats?: boolean;
   choices?: readonly string[];
   /** The one value that a bool takes in this overload. */
   only?: 'true' | 'false';
@@ -125,7 +127,8 @@ const writeTensors: Writer = (core, at, value) => {
   return writeWords(core, at, offset, value.length);
 };
 
-function intsWriter({ length, holes }: Param): Writer {
+function intsWriter({ length, holes, ofFloats }: Param): Writer {
+  const writeItem = ofFloats ? writeFloat : writeSize;
   return (core, at, value) => {
     const given: ArrayLike<unknown> = Array.isArray(value) || isTypedArray(value) ? value : [value];
     const repeats = length !== undefined && given.length === 1;
@@ -136,7 +139,7 @@ function intsWriter({ length, holes }: Param): Writer {
     for (let i = 0; i < count; i++) {
       const item = given[repeats ? 0 : i];
       if (holes && item === null) writeNoInt(core, first + 2 * i);
-      else if (!writeSize(core, first + 2 * i, item)) return false;
+      else if (!writeItem(core, first + 2 * i, item)) return false;
     }
     return writeWords(core, at, offset, count);
   };
@@ -188,7 +191,7 @@ function writersOf(param: Param): [present: Writer, absent: Writer, expected: st
       return [
         intsWriter(param),
         writeNoList,
-        `an integer or ${param.length ?? 'a list of'} integers`,
+        param.ofFloats ? 'a number or a list of numbers' : `an integer or ${param.length ?? 'a list of'} integers`,
       ];
     case 'float':
       return [writeFloat, writeNoFloat, 'a number'];

@@ -16,6 +16,7 @@ const TYPES = {
 function typeOf(param) {
   const type =
     param.only ??
+    (param.ofFloats && 'number | readonly number[]') ??
     param.choices?.map((choice) => `'${choice}'`).join(' | ') ??
     TYPES[param.type] ??
     (param.holes ? 'number | readonly (number | null)[]' : 'Ints');

@@ -43,6 +43,7 @@ function parseType(text) {
     'int[]': { type: 'ints' },
     'int...': { type: 'ints', spread: true },
     float: { type: 'float' },
+    'float[]': { type: 'ints', ofFloats: true },
     bool: { type: nullable ? 'optionalBool' : 'bool' },
     true: { type: 'bool', only: 'true' },
     false: { type: 'bool', only: 'false' },
