@@ -6,6 +6,7 @@ import './values';
 export * from '../generated/functions';
 export type { Int, Ints, Operand } from './arguments';
 export { from, type TensorData, type TensorOptions, tensor } from './create';
+export { einsum } from './einsum';
 export type { IndexItem } from './indexing';
 export {
   hasInternalOverlap,
