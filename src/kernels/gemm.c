@@ -7,13 +7,17 @@
 
 enum { BLOCK_ROWS = 48, BLOCK_COLUMNS = RL_MAX_PACKED, BLOCK_DEPTH = RL_MAX_PACKED };
 
+static size_t packed_floats(size_t m, size_t n, size_t k) {
+  size_t width = rl_round_up(rl_min_size(n, BLOCK_COLUMNS), RL_TILE_COLUMNS);
+  return rl_round_up(rl_min_size(k, BLOCK_DEPTH), 4) * (width + rl_min_size(m, BLOCK_ROWS));
+}
+
+// A skinny product may be transposed.
 size_t rl_gemm_scratch(size_t m, size_t n, size_t k) {
-  size_t depth = rl_round_up(rl_min_size(k, BLOCK_DEPTH), 4);
-  size_t packed = depth * (rl_round_up(rl_min_size(n, BLOCK_COLUMNS), RL_TILE_COLUMNS) +
-                           rl_min_size(m, BLOCK_ROWS));
+  size_t few = rl_min_size(rl_min_size(m, n), RL_MAX_SKINNY_ROWS);
   size_t skinny =
-      rl_min_size(rl_min_size(m, n), RL_MAX_SKINNY_ROWS) * rl_min_size(k, RL_SKINNY_DEPTH);
-  return rl_round_up(rl_max_size(packed, skinny), 16);
+      rl_max_size(few * rl_min_size(k, RL_SKINNY_DEPTH), packed_floats(few, rl_max_size(m, n), k));
+  return rl_round_up(rl_max_size(packed_floats(m, n, k), skinny), 16);
 }
 
 static void skip(float **data, rl_matrix_axis *axis, size_t count) {
@@ -162,7 +166,7 @@ static method choose_method(const rl_gemm *g) {
   ptrdiff_t c_step = transposes ? g->c.rows.stride : g->c.columns.stride;
   // Each dot product ends with a sum across lanes, which a short one does not repay.
   if (along == 1 && g->k >= 16 * few) return BY_DOTS;
-  return across == 1 && c_step == 1 && few <= 3 && many >= 16 ? BY_ROWS : PACKED;
+  return across == 1 && c_step == 1 && many >= 32 * few && g->k >= 16 ? BY_ROWS : PACKED;
 }
 
 bool rl_gemm_is_skinny(const rl_gemm *g) { return choose_method(g) != PACKED; }
@@ -180,6 +184,19 @@ static void fill_with_bias(const rl_gemm *g) {
   }
 }
 
+// The last few terms and columns are packed.
+static void multiply_by_rows(rl_gemm *g, float *scratch) {
+  size_t n = g->n - g->n % RL_BY_ROWS_COLUMNS, k = g->k - g->k % RL_BY_ROWS_TERMS;
+  g->row_bias = g->column_bias = NULL;
+  g->accumulate = true;
+  rl_gemm part = rl_gemm_part(g, 0, g->m, 0, n, 0, k);
+  rl_gemm_by_rows(&part);
+  part = rl_gemm_part(g, 0, g->m, 0, n, k, g->k - k);
+  if (part.k) multiply_packed(&part, scratch);
+  part = rl_gemm_part(g, 0, g->m, n, g->n - n, 0, g->k);
+  if (part.n) multiply_packed(&part, scratch);
+}
+
 void rl_gemm_f32(const rl_gemm *g, float *scratch) {
   if (!g->m || !g->n) return;
   method chosen = choose_method(g);
@@ -193,5 +210,5 @@ void rl_gemm_f32(const rl_gemm *g, float *scratch) {
           ? (rl_gemm){g->n, g->m, g->k, transposed(&g->b), transposed(&g->a), transposed(&g->c)}
           : *g;
   if (chosen == BY_DOTS) rl_gemm_by_dots(&wide, scratch);
-  else rl_gemm_by_rows(&wide);
+  else multiply_by_rows(&wide, scratch);
 }

@@ -76,19 +76,23 @@ static void pack_strip(float *to, size_t to_stride, const float *data, const row
   }
 }
 
-// Whole panels of a matrix with dense rows. It reads a few rows at a time from end to end, which
-// the hardware can prefetch.
-static void pack_dense_panels(float *to, const float *data, const row_list *list, size_t panels) {
+enum { LINE = 2 * RL_TILE_COLUMNS };
+
+// Pairs of panels of a matrix with dense rows. It reads a few rows at a time from end to end, a
+// cache line of each in turn, which the hardware can prefetch.
+static void pack_dense_panels(float *to, const float *data, const row_list *list, size_t pairs) {
   enum { BAND = 8 };
   size_t rows = list->count;
   for (size_t top = 0; top < rows; top += BAND) {
     const ptrdiff_t *end = list->offsets + rl_min_size(top + BAND, rows);
-    for (size_t p = 0; p < panels; p++) {
-      float *out = to + (p * rows + top) * RL_TILE_COLUMNS;
-      const float *in = data + p * RL_TILE_COLUMNS;
-      for (const ptrdiff_t *row = list->offsets + top; row < end; row++, out += RL_TILE_COLUMNS) {
-        rl_v_store(out, rl_v_load(in + *row));
-        rl_v_store(out + 4, rl_v_load(in + *row + 4));
+    for (size_t p = 0; p < pairs; p++) {
+      float *left = to + (2 * p * rows + top) * RL_TILE_COLUMNS,
+            *right = left + rows * RL_TILE_COLUMNS;
+      for (const ptrdiff_t *row = list->offsets + top; row < end; row++) {
+        const float *in = data + p * LINE + *row;
+        RL_UNROLLED(v, 4) rl_v_store((v < 2 ? left : right) + v % 2 * 4, rl_v_load(in + 4 * v));
+        left += RL_TILE_COLUMNS;
+        right += RL_TILE_COLUMNS;
       }
     }
   }
@@ -99,8 +103,8 @@ void rl_pack_panels(float *to, const rl_matrix *from, size_t row, size_t rows, s
   row_list list;
   list_rows(&list, &from->rows, row, rows);
   if (rl_axis_is_dense(&from->columns)) {
-    size_t done = columns - columns % RL_TILE_COLUMNS;
-    pack_dense_panels(to, from->data + column, &list, done / RL_TILE_COLUMNS);
+    size_t done = columns - columns % LINE;
+    pack_dense_panels(to, from->data + column, &list, done / LINE);
     if (done == columns) return;
     to += done * rows;
     column += done;

@@ -77,49 +77,57 @@ void rl_gemm_by_dots(const rl_gemm *g, float *scratch) {
   }
 }
 
-// Adds `terms` rows of `b`, each times its element of `a`, to `c`.
-RL_INLINE void add_rows(float *c, size_t n, const float *a, ptrdiff_t a_step, const float *b,
-                        ptrdiff_t b_stride, int terms) {
-  rl_f32x4 factors[8];
-  RL_UNROLLED(t, terms) factors[t] = rl_v_splat(a[t * a_step]);
-  size_t j = 0;
-  for (; j + 8 <= n; j += 8) {
-    rl_f32x4 left = factors[0] * rl_v_load(b + j), right = factors[0] * rl_v_load(b + j + 4);
-    RL_UNROLLED(t, terms - 1) {
-      const float *row = b + j + (t + 1) * b_stride;
-      left = rl_v_madd(factors[t + 1], rl_v_load(row), left);
-      right = rl_v_madd(factors[t + 1], rl_v_load(row + 4), right);
+enum { TERMS = RL_BY_ROWS_TERMS, LINE = RL_BY_ROWS_COLUMNS };
+
+// Adds four rows of `b` to one or two rows of `c`, a cache line at a time.
+RL_INLINE void add_rows(float *c, ptrdiff_t c_stride, size_t lines, const float *factors,
+                        const float *const *b_rows, int rows) {
+  rl_f32x4 x[2][TERMS];
+  RL_UNROLLED(r, rows) RL_UNROLLED(t, TERMS) x[r][t] = rl_v_splat(factors[r * TERMS + t]);
+  const float *b[TERMS] = {b_rows[0], b_rows[1], b_rows[2], b_rows[3]};
+  float *out[2] = {c, c + c_stride * (rows - 1)};
+  for (; lines; lines--) {
+    RL_UNROLLED(v, LINE / 4) {
+      rl_f32x4 y[TERMS];
+      RL_UNROLLED(t, TERMS) y[t] = rl_v_load(b[t] + 4 * v);
+      RL_UNROLLED(r, rows) {
+        rl_f32x4 sum = x[r][0] * y[0];
+        RL_UNROLLED(t, TERMS - 1) sum = rl_v_madd(x[r][t + 1], y[t + 1], sum);
+        rl_v_store(out[r] + 4 * v, sum + rl_v_load(out[r] + 4 * v));
+      }
     }
-    rl_v_store(c + j, rl_v_load(c + j) + left);
-    rl_v_store(c + j + 4, rl_v_load(c + j + 4) + right);
-  }
-  for (; j < n; j++) {
-    float sum = 0;
-    RL_UNROLLED(t, terms) sum += factors[t][0] * (b + t * b_stride)[j];
-    c[j] += sum;
+    RL_UNROLLED(t, TERMS) b[t] += LINE;
+    RL_UNROLLED(r, rows) out[r] += LINE;
   }
 }
 
-static void add_8_rows(float *c, size_t n, const float *a, ptrdiff_t a_step, const float *b,
-                       ptrdiff_t b_stride) {
-  add_rows(c, n, a, a_step, b, b_stride, 8);
+static void add_to_1_row(float *c, ptrdiff_t stride, size_t lines, const float *factors,
+                         const float *const *b) {
+  add_rows(c, stride, lines, factors, b, 1);
 }
 
-static void add_1_row(float *c, size_t n, const float *a, ptrdiff_t a_step, const float *b,
-                      ptrdiff_t b_stride) {
-  add_rows(c, n, a, a_step, b, b_stride, 1);
+static void add_to_2_rows(float *c, ptrdiff_t stride, size_t lines, const float *factors,
+                          const float *const *b) {
+  add_rows(c, stride, lines, factors, b, 2);
 }
 
 void rl_gemm_by_rows(const rl_gemm *g) {
-  ptrdiff_t a_step = g->a.columns.stride, b_stride = g->b.rows.stride;
-  // As above, the eight rows are far apart.
-  ptrdiff_t spacing = (ptrdiff_t)(g->k / 8);
-  for (ptrdiff_t t = 0; t < spacing + (ptrdiff_t)(g->k % 8); t++)
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)g->m; i++) {
-      bool is_rest = t >= spacing;
-      ptrdiff_t term = is_rest ? t + 7 * spacing : t;
-      (is_rest ? add_1_row : add_8_rows)(
-          g->c.data + i * g->c.rows.stride, g->n, g->a.data + i * g->a.rows.stride + term * a_step,
-          spacing * a_step, g->b.data + term * b_stride, spacing * b_stride);
+  ptrdiff_t c_stride = g->c.rows.stride;
+  // As above, the four rows are far apart.
+  size_t spacing = g->k / TERMS;
+  for (size_t term = 0; term < spacing; term++) {
+    const float *b[TERMS];
+    RL_UNROLLED(t, TERMS) b[t] = g->b.data + (ptrdiff_t)(term + t * spacing) * g->b.rows.stride;
+    for (size_t i = 0; i < g->m; i += 2) {
+      size_t rows = rl_min_size(2, g->m - i);
+      float factors[2 * TERMS];
+      for (size_t r = 0; r < rows; r++) {
+        const float *a = g->a.data + (ptrdiff_t)(i + r) * g->a.rows.stride;
+        RL_UNROLLED(t, TERMS)
+        factors[r * TERMS + t] = a[(ptrdiff_t)(term + t * spacing) * g->a.columns.stride];
+      }
+      (rows == 2 ? add_to_2_rows : add_to_1_row)(g->c.data + (ptrdiff_t)i * c_stride, c_stride,
+                                                 g->n / LINE, factors, b);
     }
+  }
 }

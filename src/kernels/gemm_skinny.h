@@ -9,7 +9,9 @@ enum { RL_MAX_SKINNY_ROWS = 12, RL_SKINNY_DEPTH = 4096 };
 // terms, or of k if that is less.
 void rl_gemm_by_dots(const rl_gemm *g, float *scratch);
 
-// Adds a b to `c`. The rows of `b` and `c` are dense.
+enum { RL_BY_ROWS_TERMS = 4, RL_BY_ROWS_COLUMNS = 16 };
+
+// Adds a b to `c`. The rows of `b` and `c` are dense, and k and n are multiples of the sizes above.
 void rl_gemm_by_rows(const rl_gemm *g);
 
 // The dot products of `a` with four dense vectors.

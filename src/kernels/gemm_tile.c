@@ -30,25 +30,24 @@ RL_INLINE void add_term(rl_f32x4 sums[][2], const float *const *a, const float *
 }
 
 RL_INLINE void multiply(const rl_tile_run *run, size_t tiles, int rows, bool whole) {
-  const float *b = run->b;
   for (size_t tile = 0; tile < tiles; tile++) {
     rl_f32x4 sums[RL_MAX_TILE_ROWS][2];
-    const float *a[RL_MAX_TILE_ROWS];
+    const float *a[RL_MAX_TILE_ROWS], *b = run->b + tile * run->k * RL_TILE_COLUMNS;
     RL_UNROLLED(r, rows) {
       sums[r][0] = sums[r][1] = rl_v_splat(0);
       a[r] = run->a + r * run->a_stride;
     }
-    size_t k = run->k;
-    for (; k >= 4; k -= 4, b += 4 * RL_TILE_COLUMNS) {
+    // A way out after each term keeps compilers from interleaving the terms, which would spill
+    // sums.
+    for (size_t k = run->k; k; k -= 4, b += 4 * RL_TILE_COLUMNS) {
       add_term(sums, a, b, 0, rows, whole);
+      if (k < 2) break;
       add_term(sums, a, b, 1, rows, whole);
+      if (k < 3) break;
       add_term(sums, a, b, 2, rows, whole);
+      if (k < 4) break;
       add_term(sums, a, b, 3, rows, whole);
       RL_UNROLLED(r, rows) a[r] += 4;
-    }
-    for (; k; k--, b += RL_TILE_COLUMNS) {
-      add_term(sums, a, b, 0, rows, whole);
-      RL_UNROLLED(r, rows) a[r]++;
     }
     // Adding last makes the sum a blocked one, whose error grows slowly with k.
     float *c = run->c + tile * RL_TILE_COLUMNS;
