@@ -1,5 +1,11 @@
 // Runs steps one after another, and frees each result once the next step is done with it.
-import { closeScope, dissolveScope, type Handle, isInInnermostScope, openScope } from '../runtime/handle';
+import {
+  closeScope,
+  dissolveScope,
+  type Handle,
+  isInInnermostScope,
+  openScope,
+} from '../runtime/handle';
 import { forEachHandle } from '../runtime/scope';
 
 // Tensors that a hook has seen or a field holds. They last as long as the caller's scope.
@@ -22,13 +28,13 @@ function release(spent: unknown, next: unknown): void {
  * The scope only tells new tensors from the caller's and from kept ones. Whatever else a user's
  * module or hook makes is theirs, and lasts as it would without the chain.
  */
-export function chain<T>(input: T, steps: Iterable<{ forward(input: T): T }>): T {
+export function chain<T>(input: T, steps: (((input: T) => T) | { forward(input: T): T })[]): T {
   openScope();
   let value = input;
   try {
     for (const step of steps) {
       const spent = value;
-      value = step.forward(spent);
+      value = typeof step === 'function' ? step(spent) : step.forward(spent);
       release(spent, value);
     }
   } catch (error) {

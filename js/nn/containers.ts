@@ -10,13 +10,15 @@ import { entriesOf } from './state';
 /** Items by name: an object, a Map or a list of pairs. */
 export type Named<T> = Record<string, T> | Iterable<readonly [string, T]>;
 
-function checkModule(subject: string, value: unknown): Module {
+/** @internal */
+export function checkModule(subject: string, value: unknown): Module {
   if (isModule(value)) return value;
   const hint = Array.isArray(value) ? '; spread the array' : '';
   throw invalid(`${subject}: expected a module, not ${show(value)}${hint}`);
 }
 
-function listOf<T>(subject: string, items: Iterable<T>): T[] {
+/** @internal */
+export function listOf<T>(subject: string, items: Iterable<T>): T[] {
   if (typeof items?.[Symbol.iterator] === 'function') return [...items];
   throw invalid(`${subject}: expected an array, not ${show(items)}`);
 }
@@ -128,6 +130,9 @@ export class ParameterList extends List<Parameter> {
   }
 }
 
+const modulesOf = <T extends Module>(dict: ModuleDict<T>) =>
+  internalsOf(dict).members as Map<string, T>;
+
 /** Modules by name, in the order in which they were added. Each is also a field. */
 export class ModuleDict<T extends Module = Module> extends Module {
   constructor(modules: Named<T> = {}) {
@@ -135,13 +140,9 @@ export class ModuleDict<T extends Module = Module> extends Module {
     this.update(modules);
   }
 
-  get #members(): Map<string, T> {
-    return internalsOf(this).members as Map<string, T>;
-  }
-
   /** The module called `name`. It throws if there is none. */
   get(name: string): T {
-    if (this.has(name)) return this.#members.get(name) as T;
+    if (this.has(name)) return modulesOf(this).get(name) as T;
     throw invalid(`ModuleDict: ${show(name)} is not among ${show(this.keys())}`);
   }
 
@@ -162,7 +163,7 @@ export class ModuleDict<T extends Module = Module> extends Module {
 
   /** Whether there is a module called `name`. */
   has(name: string): boolean {
-    return this.#members.has(name);
+    return modulesOf(this).has(name);
   }
 
   /** Removes a module, and says whether it was there. */
@@ -172,16 +173,16 @@ export class ModuleDict<T extends Module = Module> extends Module {
 
   /** The names. */
   keys(): string[] {
-    return [...this.#members.keys()];
+    return [...modulesOf(this).keys()];
   }
 
   /** The modules. */
   values(): T[] {
-    return [...this.#members.values()];
+    return [...modulesOf(this).values()];
   }
 
   /** The names with their modules. */
   entries(): [string, T][] {
-    return [...this.#members];
+    return [...modulesOf(this)];
   }
 }

@@ -37,8 +37,11 @@ function checkSetting(subject: string, name: string, value: unknown, fallback: u
   if (typeof fallback === 'boolean') checkBoolean(subject, name, value);
 }
 
+// The names of the settings that are not at their defaults. Not private, so that deepCopy finds it.
+const SHOWN = Symbol('shown');
+
 class Configured extends Module {
-  readonly #shown: string[];
+  [SHOWN]: string[];
 
   constructor(subject: string, args: unknown[], defaults: Record<string, unknown>) {
     super();
@@ -47,13 +50,13 @@ class Configured extends Module {
       checkSetting(subject, name, value, defaults[name]);
       Reflect.set(this, name, value instanceof Tensor ? new Buffer(value) : value);
     }
-    this.#shown = Object.keys(settings).filter(
+    this[SHOWN] = Object.keys(settings).filter(
       (name) => name !== 'dtype' && settings[name] !== defaults[name],
     );
   }
 
   override extraRepr(): string {
-    return this.#shown
+    return this[SHOWN]
       .map((name) => {
         const value = Reflect.get(this, name);
         if (name === 'bias') return 'bias=false';

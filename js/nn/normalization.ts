@@ -42,10 +42,11 @@ export class BatchNorm extends Layer<BatchNormOptions> {
   declare running_mean: Buffer | null;
   declare running_var: Buffer | null;
   declare num_batches_tracked: Buffer | null;
-  readonly #subject: string;
-  readonly #ranks: number[];
+  /** @internal */
+  readonly spatialDims: number;
 
-  constructor(subject: string, ranks: number[], args: unknown[]) {
+  constructor(spatialDims: number, args: unknown[]) {
+    const subject = `BatchNorm${spatialDims}d`;
     super(subject, args, {
       numFeatures: REQUIRED,
       eps: 1e-5,
@@ -54,8 +55,7 @@ export class BatchNorm extends Layer<BatchNormOptions> {
       trackRunningStats: true,
       dtype: 'float32',
     });
-    this.#subject = subject;
-    this.#ranks = ranks;
+    this.spatialDims = spatialDims;
     const { dtype } = takeParameterOptions(this);
     const shape = [checkInteger(subject, 'numFeatures', this.numFeatures)];
     const { affine, trackRunningStats: tracks } = this;
@@ -74,10 +74,12 @@ export class BatchNorm extends Layer<BatchNormOptions> {
   }
 
   override forward(input: Tensor): Tensor {
-    if (!this.#ranks.includes(checkTensor(this.#subject, 'input', input).ndim)) {
+    const subject = `BatchNorm${this.spatialDims}d`;
+    const ranks = this.spatialDims === 1 ? [2, 3] : [4];
+    if (!ranks.includes(checkTensor(subject, 'input', input).ndim)) {
       throw new RushlightError(
         'SHAPE',
-        `${this.#subject}: expected a ${this.#ranks.join('-d or ')}-d input, not shape ${show(input.shape)}`,
+        `${subject}: expected a ${ranks.join('-d or ')}-d input, not shape ${show(input.shape)}`,
       );
     }
     const { training, trackRunningStats } = this;
@@ -101,14 +103,14 @@ export class BatchNorm extends Layer<BatchNormOptions> {
 /** Batch normalisation of `[batch, features]` or `[batch, features, length]`. */
 export class BatchNorm1d extends BatchNorm {
   constructor(...args: BatchNormArguments) {
-    super('BatchNorm1d', [2, 3], args);
+    super(1, args);
   }
 }
 
 /** Batch normalisation of `[batch, channels, height, width]`. */
 export class BatchNorm2d extends BatchNorm {
   constructor(...args: BatchNormArguments) {
-    super('BatchNorm2d', [4], args);
+    super(2, args);
   }
 }
 

@@ -1,0 +1,2 @@
+export { clipGradNorm_, clipGradValue_ } from './clip';
+export * as rnn from './rnn';
