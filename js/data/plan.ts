@@ -2,7 +2,13 @@
 import { invalid, show } from '../runtime/errors';
 import { derive, type Key, Randomness } from './keyed-random';
 import { type Sampler, SeekableSampler } from './samplers';
-import { isStateful, restore, type SamplerMark, stateField } from './state';
+import {
+  isFirstPassSinceRestore,
+  isStateful,
+  restore,
+  type SamplerMark,
+  stateField,
+} from './state';
 
 /** @internal */
 export interface Batching {
@@ -41,7 +47,7 @@ export class Plan {
   private drawn: SamplerMark;
   private mark: SamplerMark;
   private readonly unsettled = new Map<number, { task: Task; mark: SamplerMark | null }>();
-  // A sampler that was saved at the end of an epoch may take its next pass for the rest of that one.
+  // Whether an empty pass is to be followed by another.
   private mayBeSpent = false;
 
   /**
@@ -61,7 +67,6 @@ export class Plan {
     if (!from) return;
     // At once, so that a misfit is refused here and a later setEpoch is not overwritten.
     restore(batching.sampler, from.mark.sampler);
-    this.mayBeSpent = step === 0 && !this.isBuiltIn && isStateful(batching.sampler);
   }
 
   private get isBuiltIn(): boolean {
@@ -90,6 +95,8 @@ export class Plan {
     if (step === 0 && !this.isBuiltIn) this.mark = this.readMark();
     this.opened = true;
     if (exhausted) return;
+    this.mayBeSpent =
+      isFirstPassSinceRestore(this.batching.sampler) && step === 0 && !this.isBuiltIn;
     this.iterator = this.run(-1, () => this.batching.sampler[Symbol.iterator]());
     restore(this.iterator, iterator);
     if (step === 0 && this.isBuiltIn) this.mark = this.readMark();

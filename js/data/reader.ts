@@ -5,7 +5,7 @@ import { defaultCollate } from './collate';
 import { checkIndex, type Dataset, gatherRows, getSample, isMapDataset } from './datasets';
 import { type ContextState, derive, type Key, keyOf, Randomness, USE } from './keyed-random';
 import type { Task } from './plan';
-import { isStateful, restore, type Snapshot, stateField } from './state';
+import { isFirstPassSinceRestore, isStateful, restore, type Snapshot, stateField } from './state';
 import { type Steps, wait } from './steps';
 
 /** @internal */
@@ -42,7 +42,7 @@ export class Reader {
   private readonly key: Key;
   private stream: { iterator: SampleIterator; randomness: Randomness } | null = null;
   private exhausted = false;
-  // A dataset that was saved at the end of an epoch may take its next pass for the rest of that one.
+  // Whether an empty pass is to be followed by another.
   private mayBeSpent = false;
 
   constructor(
@@ -78,6 +78,7 @@ export class Reader {
     const start =
       Reflect.get(dataset, Symbol.asyncIterator) ?? Reflect.get(dataset, Symbol.iterator);
     const iterator = randomness.run(() => start.call(dataset, randomness.context));
+    this.mayBeSpent = isFirstPassSinceRestore(dataset) && this.batches === 0;
     this.stream = { iterator, randomness };
     return this.stream;
   }
@@ -88,7 +89,6 @@ export class Reader {
     this.batches = snapshot.batches;
     this.exhausted = snapshot.exhausted === true;
     yield* wait(restore(this.dataset, snapshot.dataset));
-    this.mayBeSpent = snapshot.batches === 0 && snapshot.dataset !== undefined;
     if (snapshot.context === undefined || this.exhausted) return;
     const { iterator, randomness } = this.startStream();
     yield* wait(restore(iterator, snapshot.iterator));

@@ -89,9 +89,20 @@ export function copyState<T>(value: T, depth = 0): T {
 export const stateField = (name: string, owner: unknown): object =>
   isStateful(owner) ? { [name]: copyState(owner.stateDict()) ?? null } : {};
 
+const justRestored = new WeakSet<object>();
+
 /** @internal Gives a stateful object its state, if there is one. Returns what its method returned. */
-export const restore = (owner: unknown, state: unknown): unknown =>
-  state !== undefined && isStateful(owner) ? owner.loadStateDict(copyState(state)) : undefined;
+export function restore(owner: unknown, state: unknown): unknown {
+  if (state === undefined || !isStateful(owner)) return undefined;
+  justRestored.add(owner);
+  return owner.loadStateDict(copyState(state));
+}
+
+/**
+ * @internal Whether the pass that is starting is the object's first since it was given a state. If
+ * that state came from the end of an epoch, the object may take this pass for the empty rest of it.
+ */
+export const isFirstPassSinceRestore = (owner: object): boolean => justRestored.delete(owner);
 
 /** @internal Checks the version of a state, and that it was taken with these settings. */
 export function checkFit(subject: string, state: unknown, settings: object): void {
