@@ -55,12 +55,17 @@ RL_INLINE void use_winner(const rl_pooling *pool, size_t start, int32_t winner, 
   }
 }
 
+size_t rl_pool_group_starts(const rl_pooling *pool, size_t first, size_t *starts) {
+  for (size_t lane = 0; lane < RL_POOL_GROUP; lane++)
+    starts[lane] = rl_min_size(first + lane, pool->planes - 1) * pool->rows.in * pool->columns.in;
+  return rl_min_size(RL_POOL_GROUP, pool->planes - first);
+}
+
 // Does the output columns from `left` on.
-static void pool_any_windows(const rl_pooling *shared, size_t first, size_t count, size_t left) {
+static void pool_any_windows(const rl_pooling *shared, size_t first, size_t left) {
   const rl_pooling pool = *shared;
   size_t starts[RL_POOL_GROUP], outputs = pool.rows.out * pool.columns.out;
-  for (size_t lane = 0; lane < RL_POOL_GROUP; lane++)
-    starts[lane] = (first + rl_min_size(lane, count - 1)) * pool.rows.in * pool.columns.in;
+  size_t count = rl_pool_group_starts(shared, first, starts);
   for (size_t row = 0; row < pool.rows.out; row++)
     for (size_t column = left; column < pool.columns.out; column++) {
       rl_i32x4 winners =
@@ -183,6 +188,5 @@ void rl_max_pool_group(const rl_pooling *pool, size_t first) {
                    : pool_pairs(false, false, pool, plane, paired);
   }
   if (!clean) clear_grad(pool, first, count);
-  if (!clean || paired < pool->columns.out)
-    pool_any_windows(pool, first, count, clean ? paired : 0);
+  if (!clean || paired < pool->columns.out) pool_any_windows(pool, first, clean ? paired : 0);
 }

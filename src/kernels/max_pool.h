@@ -29,5 +29,9 @@ typedef struct {
 
 enum { RL_POOL_GROUP = 4 };
 
+// Where each plane of the group from `first` starts, and how many there are. The last one stands in
+// for any that are missing.
+size_t rl_pool_group_starts(const rl_pooling *pool, size_t first, size_t *starts);
+
 // Does the RL_POOL_GROUP planes from `first`, or as many as there are.
 void rl_max_pool_group(const rl_pooling *pool, size_t first);

@@ -267,24 +267,7 @@ void rl_block_column_grads(const rl_block *block, void *dweight, void *dbias, co
   }
   AS_WRITTEN
   for (size_t i = 0; i < block->length; i++) {
-    rl_set_real(dweight, block->first + i, f64, totals[i].weight);
-    rl_set_real(dbias, block->first + i, f64, totals[i].bias);
-  }
-}
-
-// Tiles at the edges overlap their neighbours.
-void rl_transpose_columns_f32(float *to, const float *from, size_t rows, size_t columns,
-                              size_t begin, size_t end) {
-  for (size_t top = 0; top < rows; top += 4) {
-    AS_WRITTEN
-    for (size_t left = begin; left < end; left += 4) {
-      size_t r = rl_min_size(top, rows - 4), c = rl_min_size(left, end - 4);
-      const float *in = from + r * columns + c;
-      float *out = to + c * rows + r;
-      rl_f32x4 v[4] = {rl_v_load(in), rl_v_load(in + columns), rl_v_load(in + 2 * columns),
-                       rl_v_load(in + 3 * columns)};
-      rl_v_transpose(&v[0], &v[1], &v[2], &v[3]);
-      for (size_t k = 0; k < 4; k++) rl_v_store(out + k * rows, v[k]);
-    }
+    if (dweight) rl_set_real(dweight, block->first + i, f64, totals[i].weight);
+    if (dbias) rl_set_real(dbias, block->first + i, f64, totals[i].bias);
   }
 }

@@ -66,10 +66,6 @@ typedef struct {
 enum { RL_NORM_BAND = 64 };
 
 // Sums dy * h and dy down the runs, each of which has its own standardizer and at most RL_NORM_BAND
-// elements. The sums go to elements [first, first + length) of the results.
+// elements. The sums go to elements [first, first + length) of the results that are not NULL.
 void rl_block_column_grads(const rl_block *block, void *dweight, void *dbias, const void *x,
                            const void *dy, const rl_standardizer *rows);
-
-// to[c][r] = from[r][c] for columns [begin, end). It takes at least four rows and columns.
-void rl_transpose_columns_f32(float *to, const float *from, size_t rows, size_t columns,
-                              size_t begin, size_t end);

@@ -1,4 +1,5 @@
-// Each channel is taken through all its passes at once, while it is in the cache.
+// Batch and instance norm, which keep running statistics. Each channel is taken through all its
+// passes at once, while it is in the cache.
 #include "ops/normalization/norm.h"
 #include "ops/op.h"
 
@@ -26,12 +27,21 @@ static batch_norm_job plan(const rl_batch_norm_args *a) {
   return job;
 }
 
+// Views a new tensor as if its memory held one channel after another.
+static rl_tensor *by_channel(const batch_norm_job *job, rl_tensor *t) {
+  int64_t strides[RL_MAX_DIMS] = {1, (int64_t)job->batch};
+  return rl_restride(t, rl_shape(t), strides, 0);
+}
+
 static const void *arrange(const batch_norm_job *job, rl_tensor *t) {
-  return rl_norm_data(job->transposed ? rl_transposed_elements(t, job->batch, rl_shape(t)) : t);
+  if (!job->transposed) return rl_norm_data(t);
+  rl_tensor *arranged = rl_new_tensor(t->dtype, rl_shape(t));
+  if (arranged) rl_copy_elements(by_channel(job, arranged), t);
+  return rl_norm_data(arranged);
 }
 
 static rl_tensor *restore(const batch_norm_job *job, rl_tensor *t) {
-  return job->transposed ? rl_transposed_elements(t, job->channels, rl_shape(t)) : t;
+  return job->transposed ? rl_dense(by_channel(job, t)) : t;
 }
 
 static void normalize_channels(void *context, size_t begin, size_t end, int thread) {
@@ -74,16 +84,16 @@ static bool check(const rl_batch_norm_args *a) {
 }
 
 // The statistics are not declared as written to, since evaluation must leave their versions alone.
-static void update_running(const rl_batch_norm_args *a, const batch_norm_job *job) {
+static void update_running(const rl_batch_norm_args *a, const rl_moments *moments, size_t count) {
   rl_tensor *means = rl_dense_copy(a->running_mean, a->input->dtype);
   rl_tensor *variances = rl_dense_copy(a->running_var, a->input->dtype);
   if (rl_failed()) return;
-  bool f64 = job->arrays.f64;
-  double unbiasing = (double)job->count / (double)(job->count - 1);
-  for (size_t i = 0; i < 2 * job->channels; i++) {
+  bool f64 = means->dtype == RL_F64;
+  double unbiasing = (double)count / (double)(count - 1);
+  for (size_t i = 0; i < 2 * (size_t)means->numel; i++) {
     size_t channel = i / 2;
     void *data = i % 2 ? variances->data : means->data;
-    double batch = i % 2 ? job->moments[channel].variance * unbiasing : job->moments[channel].mean;
+    double batch = i % 2 ? moments[channel].variance * unbiasing : moments[channel].mean;
     double old = rl_get_real(data, channel, f64);
     rl_set_real(data, channel, f64, (1 - a->momentum) * old + a->momentum * batch);
     // One bad batch would spoil the statistics for good.
@@ -115,7 +125,7 @@ static rl_tensor *batch_norm(rl_call *c) {
     job.moments[i] = (rl_moments){rl_get_real(means, i, p->f64), rl_get_real(variances, i, p->f64)};
   rl_parallel_for(job.channels, rl_grain(job.count), normalize_channels, &job);
   out = restore(&job, out);
-  if (out && a->training && a->running_mean) update_running(a, &job);
+  if (out && a->training && a->running_mean) update_running(a, job.moments, job.count);
   return out;
 }
 
@@ -159,3 +169,44 @@ RL_OP(batch_norm,
       "and updates the running ones unless that would make any of them non-finite.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = batch_norm, .grad = batch_norm_grad,
       .saves = "input weight", .flops = rl_norm_flops);
+
+// The running statistics follow the average of the instances' own.
+static void track_instances(const rl_batch_norm_args *a, size_t length) {
+  size_t batch = (size_t)a->input->shape[0], channels = (size_t)a->input->shape[1];
+  const void *x = rl_norm_data(a->input);
+  rl_moments *averages = rl_scratch(channels, sizeof *averages);
+  if (!averages || rl_failed()) return;
+  memset(averages, 0, channels * sizeof *averages);
+  for (size_t i = 0; i < batch * channels; i++) {
+    rl_block block = {i * length, 1, length, 0, a->input->dtype == RL_F64};
+    rl_moments moments = rl_block_moments(&block, x, true, a->eps);
+    averages[i % channels].mean += moments.mean / (double)batch;
+    averages[i % channels].variance += moments.variance / (double)batch;
+  }
+  update_running(a, averages, length);
+}
+
+static rl_tensor *instance_norm(rl_call *c) {
+  const rl_batch_norm_args *a = c->args; // `training` is useInputStats.
+  RL_REQUIRE(a->training || a->running_mean, RL_ERR_INVALID_ARGUMENT,
+             "runningMean and runningVar are needed unless useInputStats is true");
+  if (!a->training || !a->input->numel)
+    return rl_batch_norm(a->input, a->running_mean, a->running_var, a->weight, a->bias, a->training,
+                         a->momentum, a->eps);
+  if (!rl_check_has_channels(a->input)) return NULL;
+  int64_t length = rl_product(rl_shape(a->input), 2, a->input->ndim);
+  RL_REQUIRE(length > 1, RL_ERR_SHAPE,
+             "each instance needs more than one value per channel, but input has shape %s",
+             rl_shape_text(a->input));
+  if (!check(a)) return NULL;
+  rl_tensor *out = rl_group_norm(a->input, a->input->shape[1], a->weight, a->bias, a->eps);
+  if (out && a->running_mean) track_instances(a, (size_t)length);
+  return out;
+}
+
+RL_OP(instance_norm,
+      "instanceNorm(Tensor input, Tensor? runningMean=null, Tensor? runningVar=null, "
+      "Tensor? weight=null, Tensor? bias=null, bool useInputStats=true, float momentum=0.1, "
+      "float eps=1e-5) -> Tensor",
+      "Normalises each channel of each sample of `[batch, channels, ...]` by itself.",
+      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .compose = instance_norm);

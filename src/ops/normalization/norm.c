@@ -44,35 +44,9 @@ bool rl_check_per_channel(const rl_tensor *input, const rl_tensor *t, const char
   return rl_check_same_dtype(input, t, name);
 }
 
-enum { BAND = 16 };
-
-typedef struct {
-  float *to;
-  const float *from;
-  size_t rows, columns, bands;
-} transpose_job;
-
-// The last band also takes the columns that are left over.
-static void transpose_bands(void *context, size_t begin, size_t end, int thread) {
-  const transpose_job *job = context;
-  for (size_t band = begin; band < end; band++)
-    rl_transpose_columns_f32(job->to, job->from, job->rows, job->columns, band * BAND,
-                             band + 1 < job->bands ? (band + 1) * BAND : job->columns);
-}
-
-rl_tensor *rl_transposed_elements(rl_tensor *t, size_t rows, rl_ints shape) {
-  if (!(t = rl_dense(t))) return NULL;
-  size_t columns = (size_t)t->numel / rows;
-  if (t->dtype != RL_F32 || rows < 4 || columns < 4) {
-    t = rl_dense(rl_restride(t, RL_INTS((int64_t)columns, (int64_t)rows),
-                             RL_INTS(1, (int64_t)columns).v, t->offset));
-    return t ? rl_restride(t, shape, NULL, t->offset) : NULL;
-  }
-  rl_tensor *out = rl_new_tensor(RL_F32, shape);
-  if (!out) return NULL;
-  transpose_job job = {out->data, t->data, rows, columns, rl_max_size(1, columns / BAND)};
-  rl_parallel_for(job.bands, rl_grain(rows * rl_min_size(BAND, columns)), transpose_bands, &job);
-  return out;
+bool rl_check_eps(double eps) {
+  RL_REQUIRE(eps >= 0, RL_ERR_INVALID_ARGUMENT, "eps must be 0 or more, not %g", eps);
+  return true;
 }
 
 // Three for the moments, and four to standardize and rescale.
