@@ -138,9 +138,9 @@ static rl_tensor *rms_norm(rl_call *c) {
 
 static void rms_norm_grad(rl_call *c) { differentiate(c, false, NULL); }
 
-RL_OP(
-    rms_norm,
-    "rmsNorm(Tensor input, int[] normalizedShape, Tensor? weight=null, float? eps=null) -> Tensor",
-    "Divides by the root mean square over the last dimensions. `eps` defaults to the dtype's.",
-    .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = rms_norm, .grad = rms_norm_grad,
-    .saves = "input weight", .flops = rl_norm_flops);
+RL_OP(rms_norm,
+      "rmsNorm(Tensor input, int[] normalizedShape, Tensor? weight=null, "
+      "float? eps=null) -> Tensor",
+      "Divides by the root mean square over the last dimensions. `eps` defaults to the dtype's.",
+      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = rms_norm, .grad = rms_norm_grad,
+      .saves = "input weight", .flops = rl_norm_flops);

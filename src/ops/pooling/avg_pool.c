@@ -160,6 +160,7 @@ RL_OP(adaptive_avg_pool1d, "adaptiveAvgPool1d(Tensor input, int[1] outputSize) -
       .flops = rl_flop_per_input);
 
 RL_OP(adaptive_avg_pool2d, "adaptiveAvgPool2d(Tensor input, int?[2] outputSize) -> Tensor",
-      "Averages `[batch, channels, height, width]` down to the given size; null keeps a dimension.",
+      "Averages `[batch, channels, height, width]` down to the given size; "
+      "null keeps a dimension.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = forward_adaptive,
       .grad = grad_adaptive, .flops = rl_flop_per_input);

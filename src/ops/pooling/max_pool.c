@@ -54,14 +54,30 @@ static void grad_2d(rl_call *c) { max_pool_grad(c, 2); }
 
 RL_OP(max_pool1d,
       "maxPool1d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
-      "int[] dilation=1, bool ceilMode=false, bool returnIndices=false) -> Tensor",
+      "int[] dilation=1, bool ceilMode=false, false returnIndices=false) -> Tensor",
       "The largest value in each window of `[batch, channels, length]`. A NaN wins.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_1d,
       .grad = grad_1d, .saves = "input");
 
 RL_OP(max_pool2d,
       "maxPool2d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
-      "int[] dilation=1, bool ceilMode=false, bool returnIndices=false) -> Tensor",
+      "int[] dilation=1, bool ceilMode=false, false returnIndices=false) -> Tensor",
       "The largest value in each window of `[batch, channels, height, width]`. A NaN wins.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_2d,
       .grad = grad_2d, .saves = "input");
+
+RL_OP(max_pool1d_with_indices,
+      "maxPool1d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
+      "int[] dilation=1, bool ceilMode=false, true returnIndices) "
+      "-> (Tensor values, Tensor indices)",
+      "The same, with the place of each value in its flattened channel.", .forms = RL_FUNCTIONAL,
+      .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_1d, .grad = grad_1d,
+      .saves = "input");
+
+RL_OP(max_pool2d_with_indices,
+      "maxPool2d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
+      "int[] dilation=1, bool ceilMode=false, true returnIndices) "
+      "-> (Tensor values, Tensor indices)",
+      "The same, with the place of each value in its flattened channel.", .forms = RL_FUNCTIONAL,
+      .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_2d, .grad = grad_2d,
+      .saves = "input");

@@ -10,6 +10,8 @@ module.exports = {
     [T([1, 1, 3, 9]), 3, 2, 1],
     [T([2, 3, 4]), [2, 3], { stride: 1, ceilMode: true }],
   ],
+  max_pool1d_with_indices: [[T([2, 9]), 2, { returnIndices: true }]],
+  max_pool2d_with_indices: [[T([1, 2, 3, 4]), 2, 1, 1, { returnIndices: true }]],
   avg_pool1d: [[T([2, 7]), 3, 2, 1, true, false]],
   avg_pool2d: [
     [T([1, 5, 2, 4]), 2],
