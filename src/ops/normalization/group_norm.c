@@ -46,7 +46,7 @@ static void normalize_groups(void *context, size_t begin, size_t end, int thread
 static rl_tensor *group_norm(rl_call *c) {
   const rl_group_norm_args *a = c->args;
   if (!rl_check_has_channels(a->input) || !rl_check_per_channel(a->input, a->weight, "weight") ||
-      !rl_check_per_channel(a->input, a->bias, "bias") || !rl_check_eps(a->eps))
+      !rl_check_per_channel(a->input, a->bias, "bias"))
     return NULL;
   RL_REQUIRE(a->num_groups > 0, RL_ERR_INVALID_ARGUMENT, "numGroups must be positive, not %lld",
              (long long)a->num_groups);

@@ -54,9 +54,7 @@ static rl_tensor *normalize(rl_call *c, bool centered, rl_tensor *bias, double e
                  rl_ints_equal((rl_ints){a->input->shape + leading, dims}, a->normalized_shape),
              RL_ERR_SHAPE, "input has shape %s, which does not end in normalizedShape %s",
              rl_shape_text(a->input), rl_ints_text(a->normalized_shape));
-  if (!check_parameter(a, a->weight, "weight") || !check_parameter(a, bias, "bias") ||
-      !rl_check_eps(eps))
-    return NULL;
+  if (!check_parameter(a, a->weight, "weight") || !check_parameter(a, bias, "bias")) return NULL;
   rl_tensor *out = rl_new_tensor(a->input->dtype, rl_shape(a->input));
   if (!out || !out->numel) return out;
 

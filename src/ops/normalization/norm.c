@@ -44,10 +44,5 @@ bool rl_check_per_channel(const rl_tensor *input, const rl_tensor *t, const char
   return rl_check_same_dtype(input, t, name);
 }
 
-bool rl_check_eps(double eps) {
-  RL_REQUIRE(eps >= 0, RL_ERR_INVALID_ARGUMENT, "eps must be 0 or more, not %g", eps);
-  return true;
-}
-
 // Three for the moments, and four to standardize and rescale.
 double rl_norm_flops(const rl_call *c) { return 7 * rl_flop_per_input(c); }

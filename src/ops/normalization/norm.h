@@ -46,6 +46,4 @@ bool rl_check_has_channels(const rl_tensor *input);
 // Fails unless `t`, the argument called `name`, is NULL or has an element per channel of `input`.
 bool rl_check_per_channel(const rl_tensor *input, const rl_tensor *t, const char *name);
 
-bool rl_check_eps(double eps);
-
 double rl_norm_flops(const rl_call *c);
