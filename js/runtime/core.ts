@@ -1,5 +1,5 @@
 // The running instance of the compiled core.
-import { loadCoreSync, type Variant } from './binary';
+import { coreBytes, type Variant } from './binary';
 import { RushlightError } from './errors';
 import type { CoreExports } from './exports';
 import { bestVariant } from './features';
@@ -7,6 +7,8 @@ import { reserveMemory } from './memory';
 
 export interface CoreSettings {
   module: WebAssembly.Module;
+  /** What the module was compiled from, if known. Core dumps find functions in it. */
+  bytes: Uint8Array | null;
   variant: Variant;
   maxMemory: number | null;
 }
@@ -33,7 +35,10 @@ export class Core {
   /** The most that the memory can grow to, in bytes. */
   readonly memoryLimit: number;
 
-  /** Set by a trap. Nothing may run in the instance after it. */
+  /** Where the stack starts. It grows down from there to address 0. */
+  readonly stackTop: number;
+
+  /** Set by a trap or a reset. Nothing may run in the instance after it. */
   crash: Error | null = null;
 
   /** Every buffer object that the memory has had. */
@@ -48,9 +53,22 @@ export class Core {
     ({ memory: this.memory, limit: this.memoryLimit } = reserveMemory(settings.maxMemory));
     this.renewViews();
     const env = { memory: this.memory, emscripten_notify_memory_growth: () => this.renewViews() };
-    const instance = new WebAssembly.Instance(settings.module, { env, host: hostImports });
+    const instance = new WebAssembly.Instance(settings.module, { env, host: this.bindImports() });
     this.exports = instance.exports as unknown as CoreExports;
+    this.stackTop = this.exports.__stack_pointer.value;
     this.exports._initialize();
+  }
+
+  // An import may call back into the core and crash it. The C that is waiting must not go on.
+  private bindImports(): Record<string, Import> {
+    const bind =
+      (fn: Import): Import =>
+      (...args) => {
+        const result = fn(...args);
+        if (this.crash !== null) throw this.crash;
+        return result;
+      };
+    return Object.fromEntries(Object.entries(hostImports).map(([name, fn]) => [name, bind(fn)]));
   }
 
   private renewViews(): void {
@@ -92,7 +110,8 @@ export function startCore(settings: CoreSettings): Core {
 export function liveCore(): Core {
   if (running === null) {
     const variant = bestVariant();
-    return startCore({ module: loadCoreSync(variant), variant, maxMemory: null });
+    const bytes = coreBytes(variant);
+    return startCore({ module: new WebAssembly.Module(bytes), bytes, variant, maxMemory: null });
   }
   if (running.crash !== null) throw running.crash;
   return running;

@@ -1,12 +1,15 @@
 // Every call that does work in the core goes through a guard, which turns a trap into an error.
 import { type Core, liveCore } from './core';
+import { reportCrash } from './crash';
 import { RushlightError } from './errors';
 import type { CoreExports } from './exports';
 import { takeError } from './failure';
 
 /** The error to throw for an exception that came out of the core. The instance is dead after it. */
 export function trapped(core: Core, cause: unknown): unknown {
-  core.crash ??= new RushlightError('CRASH', `the core crashed: ${cause}`, { cause });
+  // Imports do not throw, so one of our own errors comes from the JavaScript around the call.
+  if (cause instanceof RushlightError) return cause;
+  core.crash ??= reportCrash(core, cause);
   return core.crash;
 }
 

@@ -1,38 +1,137 @@
-import { loadCore } from './binary';
-import { currentCore, liveCore, startCore } from './core';
-import { RushlightError } from './errors';
+import { type Core, currentCore, liveCore, startCore } from './core';
+import { invalid, RushlightError, show } from './errors';
 import { bestVariant } from './features';
+import { coreCount } from './host';
 import { LEAST_MEMORY } from './memory';
-import { checkInteger, readOptions } from './options';
+import { compileCore, locationOf, type WasmSource } from './module';
+import { checkBoolean, checkInteger, readOptions } from './options';
+import { haltPool, MOST_THREADS, resizePool, threadCount } from './pool';
+import { setWorkerUrl, workerUrl } from './worker-url';
 
 declare const RUSHLIGHT_VERSION: string;
 
-/** How to start the runtime. */
+/** How to start the runtime. Only `threads` can change once it runs. */
 export interface InitOptions {
+  /**
+   * How many threads compute, the calling one included, up to 32. The default is the number of
+   * cores, at most 8. Where workers cannot share memory there is one.
+   */
+  threads?: number;
   /** Whether to use the build with fused multiply-add. By default it is used where it runs. */
   relaxedSimd?: boolean;
   /** The most memory to use, in bytes. The default is WebAssembly's limit of 4 GiB. */
   maxMemory?: number;
+  /** A core of this release to run in place of the embedded one. In Node a path also works. */
+  wasm?: WasmSource;
+  /** The URL of `dist/browser/worker.mjs`, for pages whose CSP forbids workers made from blobs. */
+  workerUrl?: string | URL;
 }
 
-/** Starts the runtime. Browsers need this; in Node the first use does it. */
-export async function init(options?: InitOptions): Promise<void> {
-  const defaults: InitOptions = { relaxedSimd: undefined, maxMemory: undefined };
-  const { relaxedSimd, maxMemory } = readOptions('init', options, defaults);
+const MOST_DEFAULT_THREADS = 8;
+
+const state = {
+  /** What `init` last settled on, whether or not the host could provide it. */
+  threads: null as number | null,
+  wasm: undefined as unknown,
+  hasWarned: false,
+  lastChange: Promise.resolve(),
+};
+
+/** Runs changes to the runtime one after another. */
+function inTurn(change: () => Promise<void>): Promise<void> {
+  const done = state.lastChange.then(change);
+  state.lastChange = done.catch(() => {});
+  return done;
+}
+
+function checkOptions(given: InitOptions | undefined): InitOptions {
+  const options = readOptions<InitOptions>('init', given, {
+    threads: undefined,
+    relaxedSimd: undefined,
+    maxMemory: undefined,
+    wasm: undefined,
+    workerUrl: undefined,
+  });
+  const { threads, relaxedSimd, maxMemory, workerUrl: url } = options;
+  if (threads !== undefined) checkInteger('init', 'threads', threads, 1);
+  if (relaxedSimd !== undefined) checkBoolean('init', 'relaxedSimd', relaxedSimd);
   if (maxMemory !== undefined) checkInteger('init', 'maxMemory', maxMemory, LEAST_MEMORY);
-  const variant = relaxedSimd === false ? 'simd128' : bestVariant();
-  const module = currentCore()?.settings.module ?? (await loadCore(variant));
-  const { settings } =
-    currentCore() ?? startCore({ module, variant, maxMemory: maxMemory ?? null });
-  if (relaxedSimd !== undefined && variant !== settings.variant) {
-    throw new RushlightError('INIT', 'init: relaxedSimd cannot change once the runtime is running');
+  if (url !== undefined && locationOf(url) === null) {
+    throw invalid(`init: workerUrl must be a string or a URL, not ${show(url)}`);
   }
-  if (maxMemory !== undefined && maxMemory !== settings.maxMemory) {
-    throw new RushlightError('INIT', 'init: maxMemory cannot change once the runtime is running');
+  return options;
+}
+
+const variantFor = ({ relaxedSimd }: InitOptions) =>
+  relaxedSimd === false ? 'simd128' : bestVariant();
+
+const identityOf = (wasm: unknown): unknown => locationOf(wasm) ?? wasm;
+
+async function start(options: InitOptions): Promise<void> {
+  const compiled = await compileCore(options.wasm, variantFor(options));
+  if (options.relaxedSimd !== undefined && compiled.variant !== variantFor(options)) {
+    throw invalid(`init: relaxedSimd does not agree with wasm, a ${compiled.variant} build`);
   }
+  // In Node an op may have started the runtime in the meantime.
+  if (currentCore() !== null) return;
+  startCore({ ...compiled, maxMemory: options.maxMemory ?? null });
+  state.wasm = identityOf(options.wasm);
+  setWorkerUrl(locationOf(options.workerUrl));
+}
+
+function checkUnchanged({ settings }: Core, options: InitOptions): void {
+  const unchanged = {
+    relaxedSimd: variantFor(options) === settings.variant,
+    maxMemory: options.maxMemory === settings.maxMemory,
+    wasm: identityOf(options.wasm) === state.wasm,
+    workerUrl: locationOf(options.workerUrl) === workerUrl(),
+  };
+  for (const [name, same] of Object.entries(unchanged)) {
+    if (same || options[name as keyof InitOptions] === undefined) continue;
+    throw new RushlightError('INIT', `init: ${name} cannot change once the runtime is running`);
+  }
+}
+
+async function setThreads(asked: number | undefined): Promise<void> {
+  if (asked === undefined && state.threads !== null) return;
+  state.threads = Math.min(asked ?? Math.min(coreCount(), MOST_DEFAULT_THREADS), MOST_THREADS);
+  const obstacle = await resizePool(liveCore(), state.threads);
+  if (obstacle === null || asked === undefined || state.hasWarned) return;
+  state.hasWarned = true;
+  console.warn(`rushlight: running on 1 thread, not ${asked}, because ${obstacle}`);
+}
+
+/**
+ * Starts the runtime and its threads. Browsers need this; in Node the first use starts a runtime
+ * with one thread. It may be called again, to change `threads`.
+ */
+export async function init(options?: InitOptions): Promise<void> {
+  const checked = checkOptions(options);
+  return inTurn(async () => {
+    if (currentCore() === null) await start(checked);
+    checkUnchanged(liveCore(), checked);
+    await setThreads(checked.threads);
+  });
+}
+
+/**
+ * Replaces the runtime, crashed or not, by a fresh one with the same settings and threads. Tensors
+ * made before it are lost.
+ */
+export function reset(): Promise<void> {
+  return inTurn(async () => {
+    const old = currentCore();
+    if (old === null) return;
+    if (old.crash === null) {
+      haltPool(old);
+      old.crash = new RushlightError('STATE', 'the runtime was stopped by reset()');
+    }
+    await resizePool(startCore(old.settings), state.threads ?? 1);
+  });
 }
 
 /** The version, the build in use and the number of threads. */
 export function info(): { version: string; simd: 'simd128' | 'relaxed'; threads: number } {
-  return { version: RUSHLIGHT_VERSION, simd: liveCore().settings.variant, threads: 1 };
+  const { settings } = currentCore() ?? liveCore();
+  return { version: RUSHLIGHT_VERSION, simd: settings.variant, threads: threadCount() };
 }

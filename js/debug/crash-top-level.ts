@@ -1,0 +1,2 @@
+export { CrashError } from '../runtime/crash';
+export { reset } from '../runtime/init';

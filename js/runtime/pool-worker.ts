@@ -1,0 +1,8 @@
+// The two forms of a pool worker: a function for a worker file, and a script.
+import text from './pool-thread.js' with { type: 'text' };
+
+export { poolWorkerMain } from './pool-thread.js';
+
+/** A script that serves the pool on the port that the expression `port` gives. */
+export const poolWorkerScript = (port: string): string =>
+  `${text.replace('export function', 'function')}poolWorkerMain(${port});`;

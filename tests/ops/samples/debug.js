@@ -1,0 +1,1 @@
+module.exports = { crash: { testedIn: 'tests/crash/crash.test.js' } };
