@@ -16,7 +16,8 @@ export function addBallast(core: Core): void {
   if (core.crash !== null) return;
   const bytes = core.exports.allocatedBytes() >>> 0;
   if (bytes < state.lowestBytes) state.lowestBytes = bytes;
-  if (bytes - state.lowestBytes < STEP_BYTES) return;
+  // Collection lags by a few steps, and a small memory must have room for them.
+  if (bytes - state.lowestBytes < Math.min(STEP_BYTES, core.memoryLimit / 16)) return;
   state.lowestBytes = bytes;
   state.ballast = new ArrayBuffer(BALLAST_BYTES);
   // The collection and then its finalizers each take a turn or two to come round.

@@ -68,7 +68,7 @@ export class Crew {
         if (member.death) await member.thread.terminate();
       }),
     );
-    const core = { module, variant, maxMemory };
+    const core = { module, bytes: null, variant, maxMemory };
     try {
       return members.map((_, id) =>
         this.send(id, { loader: 'start', core, recipe, id, numWorkers: size }),

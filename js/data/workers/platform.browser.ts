@@ -1,5 +1,6 @@
 // Threads, modules and tasks in browsers. Nothing here needs cross-origin isolation.
 import { RushlightError } from '../../runtime/errors';
+import { workerUrl } from '../../runtime/worker-url';
 import type { Port, Thread, ThreadEvents } from './protocol';
 
 /** @internal Unlike a timer, a message is not delayed, even in a hidden tab. */
@@ -56,7 +57,7 @@ function load(url: string | URL): Promise<Worker> {
 }
 
 async function loadAny(): Promise<Worker> {
-  const given = null;
+  const given = workerUrl();
   let cause: unknown;
   for (const script of given ? [() => given] : scripts) {
     try {
