@@ -22,6 +22,7 @@ export interface Param {
     | 'tensor'
     | 'operand'
     | 'datum'
+    | 'lengths'
     | 'tensors'
     | 'int'
     | 'ints'
@@ -64,6 +65,7 @@ const NOT_A_NUMBER = 0;
 const FLOAT_NUMBER = 1;
 const INT_NUMBER = 2;
 const BOOL_NUMBER = 3;
+const INT_LIST = 4;
 
 /** @internal Generators in the inbox, whose streams are read back after the call. */
 export const sentGenerators: [generator: Generator, offset: number][] = [];
@@ -145,6 +147,13 @@ function intsWriter({ length, holes, ofFloats }: Param): Writer {
   };
 }
 
+function lengthsWriter(param: Param): Writer {
+  const writeInts = intsWriter(param);
+  return (core, at, value) =>
+    writeTensor(core, at, value) ||
+    (writeWords(core, at, 0, INT_LIST) && writeInts(core, at + 2, value));
+}
+
 const writeGenerator: Writer = (core, at, value) => {
   if (!(value instanceof Generator)) return false;
   const offset = claimInbox(value.stream.byteLength);
@@ -183,6 +192,8 @@ function writersOf(param: Param): [present: Writer, absent: Writer, expected: st
       return [writeOperand, writeNoTensor, operand];
     case 'datum':
       return [writeDatum, writeNoTensor, operand];
+    case 'lengths':
+      return [lengthsWriter(param), writeNoTensor, 'a tensor or an array of integers'];
     case 'tensors':
       return [writeTensors, (core, at) => writeWords(core, at, 0, 0), 'an array of tensors'];
     case 'int':
@@ -191,7 +202,9 @@ function writersOf(param: Param): [present: Writer, absent: Writer, expected: st
       return [
         intsWriter(param),
         writeNoList,
-        param.ofFloats ? 'a number or a list of numbers' : `an integer or ${param.length ?? 'a list of'} integers`,
+        param.ofFloats
+          ? 'a number or a list of numbers'
+          : `an integer or ${param.length ?? 'a list of'} integers`,
       ];
     case 'float':
       return [writeFloat, writeNoFloat, 'a number'];

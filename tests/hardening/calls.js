@@ -50,7 +50,7 @@ function fitsSchema(op, values) {
   return op.params.every((param, i) => {
     const value = values[i];
     if (value === null) return param.nullable;
-    if (param.type === 'tensor') return isTensor(value);
+    if (param.type === 'tensor' || param.type === 'lengths') return isTensor(value);
     if (param.only) return String(value) === param.only;
     if (param.type === 'choice') return param.choices.includes(value);
     if (param.type === 'dtype') return DTYPES.includes(value);

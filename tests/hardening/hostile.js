@@ -88,6 +88,8 @@ function* hostileCalls(seed, count) {
         if (param.type !== 'tensor' && chance(0.3))
           return pick([integer(), pick(ODD_FLOATS), true]);
         return isTensor(value) ? bendTensor(value) : { slot: below(SLOTS) };
+      case 'lengths':
+        return bendTensor(value);
       case 'tensors':
         return bendList(value ?? [], bendTensor, 7);
       case 'int':

@@ -28,6 +28,7 @@ function valueWords(param, value) {
     case 'tensor':
     case 'operand':
     case 'datum':
+    case 'lengths':
       return tensorWords(value, param.type);
     case 'tensors':
       return [value?.length ?? 0, ...(value ?? []).flatMap((item) => tensorWords(item))];

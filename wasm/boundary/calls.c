@@ -3,21 +3,24 @@
 #include "core/alloc.h"
 #include "ops/op.h"
 
-typedef enum { NOT_A_NUMBER, FLOAT_NUMBER, INT_NUMBER, BOOL_NUMBER } number_kind;
+typedef enum { NOT_A_NUMBER, FLOAT_NUMBER, INT_NUMBER, BOOL_NUMBER, INT_LIST } number_kind;
 
 // A list or a generator is an offset into the inbox, which may move while the host fills it.
+typedef struct {
+  uint32_t offset;
+  int32_t count;
+} inbox_list;
+
 typedef union {
   rl_value value;
-  struct {
-    uint32_t offset;
-    int32_t count;
-  } list;
+  inbox_list list;
   struct {
     rl_tensor *tensor;
     number_kind kind;
     union {
       double real;
       int64_t integer;
+      inbox_list list;
     };
   } operand;
 } slot;
@@ -40,11 +43,18 @@ RL_EXPORT(reserveInbox) char *reserve_inbox(size_t bytes, size_t used) {
   return rl_inbox = larger;
 }
 
+static rl_tensor *tensor_of(inbox_list list) {
+  rl_tensor *t = rl_new_tensor(RL_I64, RL_INTS(list.count));
+  if (t) memcpy(t->data, rl_inbox + list.offset, t->storage->bytes);
+  return t;
+}
+
 static rl_tensor *read_tensor(const slot *s) {
   switch (s->operand.kind) {
     case FLOAT_NUMBER: return rl_float(s->operand.real);
     case INT_NUMBER: return rl_int(s->operand.integer);
     case BOOL_NUMBER: return rl_boolean(s->operand.integer);
+    case INT_LIST: return tensor_of(s->operand.list);
     default: return s->operand.tensor;
   }
 }

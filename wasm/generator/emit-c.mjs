@@ -6,6 +6,7 @@ const TYPES = {
   tensor: ['rl_tensor *', 'tensor', 'T'],
   operand: ['rl_tensor *', 'tensor', 'T'],
   datum: ['rl_tensor *', 'tensor', 'T'],
+  lengths: ['rl_tensor *', 'tensor', 'T'],
   tensors: ['rl_tensors ', 'tensors', 'L'],
   int: ['int64_t ', 'integer', 'i'],
   optionalBool: ['int64_t ', 'integer', 'i'],

@@ -32,7 +32,7 @@ The build generates this page from the op declarations. \`t\` is a tensor and \`
 
 Parameters come by position or by name in one trailing object; those after \`*\` come by name only. A type
 that ends in \`?\` also takes \`null\`, and one that ends in \`...\` may be spread. An \`Operand\` or a \`Datum\` is a
-tensor, number, bigint or boolean. One integer stands for a list of them.
+tensor, number, bigint or boolean. \`Lengths\` are a tensor or an array of integers. One integer stands for a list of them.
 
 ${sections.join('\n')}`;
 }

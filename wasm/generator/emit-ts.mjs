@@ -4,6 +4,7 @@ const TYPES = {
   tensor: 'Tensor',
   operand: 'Operand',
   datum: 'Operand',
+  lengths: 'Tensor | Ints',
   tensors: 'readonly Tensor[]',
   int: 'Int',
   float: 'number',

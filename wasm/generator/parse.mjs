@@ -37,6 +37,7 @@ function parseType(text) {
     'Tensor!': { type: 'tensor', mutated: true },
     Operand: { type: 'operand' },
     Datum: { type: 'datum' },
+    Lengths: { type: 'lengths' },
     'Tensor[]': { type: 'tensors' },
     'Tensor...': { type: 'tensors', spread: true },
     int: { type: 'int' },
