@@ -159,12 +159,20 @@ static void run_node(const pass *p, const step *s) {
   memcpy(call.saved, node->held + inputs + 1, sizeof call.saved);
 
   rl_enter_call(&call);
+  size_t mark = rl_mark();
   node->op->grad(&call);
   for (int i = 0; i < inputs; i++)
-    if (input_grads[i]) input_grads[i] = rl_fit_grad(input_grads[i], node->held[i]);
+    if (input_grads[i]) input_grads[i] = rl_retain(rl_fit_grad(input_grads[i], node->held[i]));
+  rl_unwind(mark);
+  // The gradient function may have pointed its arguments at temporaries.
+  call.args = node->args;
+  call.grad = s->grads[0];
   rl_leave_call(&call);
 
-  for (int i = 0; i < inputs && !rl_failed(); i++) deliver(p, node->edges[i], input_grads[i]);
+  for (int i = 0; i < inputs; i++) {
+    if (!rl_failed()) deliver(p, node->edges[i], input_grads[i]);
+    rl_release(input_grads[i]);
+  }
   if (!rl_failed() && !p->request->retain_graph) rl_spend_node(node);
 }
 

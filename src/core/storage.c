@@ -12,10 +12,10 @@ static void finalize(void *self) {
   *(storage->previous ? &storage->previous->next : &newest) = storage->next;
   if (storage->next) storage->next->previous = storage->previous;
   rl_storage_stats.allocated_bytes -= storage->bytes;
-  if (rl_storage_watcher) rl_storage_watcher(storage, -(int64_t)storage->bytes);
+  if (rl_storage_watcher && storage->watched) rl_storage_watcher(storage, -(int64_t)storage->bytes);
 }
 
-rl_storage *rl_new_storage(uint64_t bytes) {
+rl_storage *rl_new_storage(uint64_t bytes, bool watched) {
   // Only blocks that kernels stream through are worth padding to a cache line.
   bool aligned = bytes >= 256;
   const size_t header = (sizeof(rl_storage) + 7) & ~(size_t)7;
@@ -25,6 +25,7 @@ rl_storage *rl_new_storage(uint64_t bytes) {
   storage->data = aligned ? rl_align64((char *)storage + header) : (char *)storage + header;
   storage->bytes = (size_t)bytes;
   storage->version = 0;
+  storage->watched = watched;
   storage->previous = NULL;
   storage->next = newest;
   if (newest) newest->previous = storage;
@@ -33,7 +34,7 @@ rl_storage *rl_new_storage(uint64_t bytes) {
   rl_storage_totals *stats = &rl_storage_stats;
   stats->allocated_bytes += storage->bytes;
   if (stats->allocated_bytes > stats->peak_bytes) stats->peak_bytes = stats->allocated_bytes;
-  if (rl_storage_watcher) rl_storage_watcher(storage, (int64_t)bytes);
+  if (rl_storage_watcher && watched) rl_storage_watcher(storage, (int64_t)bytes);
   return storage;
 }
 

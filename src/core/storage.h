@@ -1,6 +1,8 @@
 // A block of element memory, shared by the tensors that view it.
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/object.h"
 
 typedef struct rl_storage {
@@ -9,6 +11,7 @@ typedef struct rl_storage {
   char *data;
   size_t bytes;
   uint32_t version; // Counts writes by ops, so that backward can tell that a saved tensor changed.
+  bool watched;
 } rl_storage;
 
 typedef struct {
@@ -20,8 +23,8 @@ extern rl_storage_totals rl_storage_stats;
 // If set, hears of each storage made (positive `change`) and freed (negative).
 extern void (*rl_storage_watcher)(const rl_storage *storage, int64_t change);
 
-// Returns uninitialised storage with one reference, or NULL.
-rl_storage *rl_new_storage(uint64_t bytes);
+// Returns uninitialised storage with one reference, or NULL. The watcher hears of it if `watched`.
+rl_storage *rl_new_storage(uint64_t bytes, bool watched);
 
 // The live storage that holds all of [address, address + bytes), or NULL.
 rl_storage *rl_find_storage(const char *address, size_t bytes);

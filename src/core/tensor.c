@@ -76,7 +76,7 @@ rl_tensor *rl_new_tensor(rl_dtype dtype, rl_ints shape) {
   RL_REQUIRE(bytes <= RL_MAX_BYTES, RL_ERR_OUT_OF_MEMORY,
              "a %s tensor of shape %s needs %llu bytes, and WebAssembly has 4 GiB at most",
              rl_dtype_name(dtype), rl_shape_text(t), (unsigned long long)bytes);
-  rl_storage *storage = rl_new_storage(bytes);
+  rl_storage *storage = rl_new_storage(bytes, true);
   if (!storage) return NULL;
   attach(t, storage);
   return t;
@@ -152,8 +152,10 @@ rl_tensor *rl_snapshot(const rl_tensor *t, bool with_data) {
 }
 
 static rl_tensor *number(rl_dtype dtype, const void *value) {
-  rl_tensor *t = rl_new_tensor(dtype, RL_EMPTY_INTS);
-  if (!t) return NULL;
+  rl_tensor *t = rl_own(new_layout(dtype, RL_EMPTY_INTS, NULL, 0));
+  rl_storage *storage = rl_new_storage(rl_dtype_size(dtype), false);
+  if (!storage) return NULL;
+  attach(t, storage);
   t->is_number = true;
   memcpy(t->data, value, rl_dtype_size(dtype));
   return t;

@@ -135,6 +135,7 @@ rl_tensor *rl_dispatch_one(const rl_op *op, rl_value *args, rl_tensor *destinati
   run_observed(&call);
   rl_tensor *result = rl_failed() ? NULL : rl_retain(call.result);
   rl_unwind(mark);
+  rl_settle_call();
   return rl_own(result);
 }
 
@@ -144,6 +145,7 @@ rl_tensors rl_dispatch(const rl_op *op, rl_value *args, rl_tensor *destination, 
   rl_call call;
   init_call(&call, op, args, destination, in_place);
   run_observed(&call);
+  rl_settle_call();
   if (call.results.v == &call.result) rl_return_list(&call, call.results);
   return rl_failed() ? (rl_tensors){0} : call.results;
 }

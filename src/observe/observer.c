@@ -18,3 +18,5 @@ void rl_notify_leave(rl_call *c) {
   for (int slot = RL_OBSERVER_SLOTS - 1; slot >= 0; slot--)
     if (observers[slot] && observers[slot]->leave) observers[slot]->leave(c);
 }
+
+void rl_notify_settle(void) { observers[RL_PROFILER]->settle(); }

@@ -9,6 +9,8 @@ typedef struct {
   // After it has run, while its results or gradients are alive. rl_failed() tells how it went, and
   // the observer may fail the call itself.
   void (*leave)(rl_call *c);
+  // After a forward call has also released its temporaries. Only the profiler is told.
+  void (*settle)(void);
 } rl_observer;
 
 // From the outermost to the innermost, so that the profiler does not time the other two.
@@ -20,6 +22,7 @@ void rl_set_observer(rl_observer_slot slot, const rl_observer *observer);
 extern unsigned rl_active_observers;
 void rl_notify_enter(rl_call *c);
 void rl_notify_leave(rl_call *c);
+void rl_notify_settle(void);
 
 static inline void rl_enter_call(rl_call *c) {
   c->parent = rl_current_call;
@@ -30,4 +33,8 @@ static inline void rl_enter_call(rl_call *c) {
 static inline void rl_leave_call(rl_call *c) {
   if (rl_active_observers) rl_notify_leave(c);
   rl_current_call = c->parent;
+}
+
+static inline void rl_settle_call(void) {
+  if (rl_active_observers >> RL_PROFILER) rl_notify_settle();
 }
