@@ -37,8 +37,7 @@ export function flatten(root: unknown): [Map<string, Elements>, Record<string, s
     named.set(name, elements);
     return name;
   };
-  const describe = (value: unknown, keys: (string | number)[]): unknown => {
-    const path = keys.length ? keys.join('.') : 'value';
+  const describe = (value: unknown, path: string): unknown => {
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
     if (Object.is(value, -0)) return { number: '-0' };
     if (typeof value === 'number') return Number.isFinite(value) ? value : { number: `${value}` };
@@ -55,14 +54,15 @@ export function flatten(root: unknown): [Map<string, Elements>, Record<string, s
       throw invalid(`${show(path)} contains itself, or nests over ${MOST_DEPTH} deep`);
     }
     parents.add(value);
-    const inner = (item: unknown, key: string | number) => describe(item, [...keys, key]);
+    const prefix = value === root ? '' : `${path}.`;
+    const inner = (item: unknown, key: string | number) => describe(item, prefix + key);
     const node = Array.isArray(value)
       ? Array.from(value, inner)
       : { object: mapValues(value, inner) };
     parents.delete(value);
     return node;
   };
-  const structure = describe(root, []);
+  const structure = describe(root, 'value');
   const isFlat =
     isPlainObject(root) &&
     Object.entries(root).every(([key, item]) => item instanceof Tensor && named.get(key) === item);

@@ -88,7 +88,7 @@ export function* previewZip(size: number): Reading<Member[]> {
   const tail = yield [tailStart, size];
   let end = tail.length - 22;
   while (end >= 0 && readInteger(tail, end, 4) !== END) end--;
-  if (end < 0) return [];
+  if (end < 0) throw damaged('its directory is missing');
   const length = readInteger(tail, end + 12, 4);
   if (end >= 76 && readInteger(tail, end - 20, 4) === END_64_LOCATOR) end -= 76;
   end += tailStart;
