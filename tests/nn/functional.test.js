@@ -1,0 +1,67 @@
+const rl = require('rushlight');
+const { expectClose, expectError } = require('../support');
+
+const F = rl.nn.functional;
+
+describe('crossEntropy', () => {
+  test('float labels get advice', () => {
+    for (const loss of [F.crossEntropy, F.nllLoss]) {
+      expectError(() => loss(rl.ones([2, 3]), rl.tensor([0, 1])), 'DTYPE', /int64.*bigints/);
+    }
+  });
+
+  test('a label out of range is named', () => {
+    expectError(() => F.crossEntropy(rl.ones([2, 3]), rl.tensor([0n, 3n])), 'INDEX', /label 3/);
+  });
+
+  test('huge and masked scores', () => {
+    const scores = rl.tensor([[1e8, 1e8, -Infinity]], { requiresGrad: true });
+    const loss = F.crossEntropy(scores, rl.tensor([0n]));
+    loss.backward();
+    expectClose(loss, Math.LN2);
+    expectClose(scores.grad, [-0.5, 0.5, 0]);
+  });
+
+  test('with every label ignored, the mean is NaN and the gradient zero', () => {
+    const scores = rl.ones([1, 2], { requiresGrad: true });
+    const loss = F.crossEntropy(scores, rl.tensor([-100n]));
+    loss.backward();
+    expect(loss.item()).toBeNaN();
+    expectClose(scores.grad, [0, 0]);
+  });
+
+  test('an empty batch sums to zero', () => {
+    const labels = rl.zeros([0], { dtype: 'int64' });
+    expect(F.crossEntropy(rl.ones([0, 3]), labels, { reduction: 'sum' }).item()).toBe(0);
+  });
+});
+
+test('binary losses stay finite at the extremes', () => {
+  const none = { reduction: 'none' };
+  expectClose(F.binaryCrossEntropy(rl.tensor([0, 1]), rl.ones([2]), none), [100, 0]);
+  const losses = F.binaryCrossEntropyWithLogits(rl.tensor([-1e4, 20]), rl.ones([2]), none);
+  expectClose(losses, [1e4, Math.exp(-20)], { atol: 0 });
+});
+
+test('cosineSimilarity of a zero vector is zero, with a finite gradient', () => {
+  const zero = rl.zeros([1, 2], { requiresGrad: true });
+  const similarity = F.cosineSimilarity(zero, rl.tensor([[3, 4]]), 1, 0.5);
+  similarity.backward();
+  expectClose(similarity, 0);
+  expectClose(zero.grad, [1.2, 1.6]);
+});
+
+test.each([
+  [() => F.pad(rl.ones([2]), [2 ** 52, 2 ** 52]), 'SHAPE'],
+  [() => F.pad(rl.ones([2]), [-3, 4]), 'SHAPE'],
+  [() => F.pad(rl.ones([1, 2]), [3, 0], 'circular'), 'SHAPE'],
+  [() => F.pad(rl.ones([1, 0]), [1, 0], 'replicate'), 'SHAPE'],
+  [() => F.interpolate(rl.ones([1, 1, 2]), { scaleFactor: Number.NaN }), 'SHAPE'],
+  [() => F.interpolate(rl.ones([1, 1, 2]), { scaleFactor: 1e300 }), 'SHAPE'],
+  [() => F.interpolate(rl.ones([1, 1, 2]), 4, { mode: 'bilinear' }), 'SHAPE'],
+  [() => F.interpolate(rl.ones([1, 1, 2]), 4, 2), 'INVALID_ARGUMENT'],
+  [() => F.embedding(rl.tensor([0]), rl.ones([2, 2])), 'DTYPE'],
+  [() => F.oneHot(rl.tensor([2n ** 63n - 1n])), 'INDEX'],
+])('%s is refused', (call, code) => {
+  expectError(call, code);
+});

@@ -1,0 +1,192 @@
+"""Writes tests/fixtures/nn/cases.json: what PyTorch gives for layers and functions.
+
+Inputs, weights and output gradients come from `values`, which tests/nn/cases.js repeats, so only the
+answers are stored. Run it from the project's root.
+"""
+import json
+import math
+import re
+import warnings
+
+import torch
+from torch import nn
+
+warnings.simplefilter("ignore")
+torch.set_default_dtype(torch.float64)
+torch.backends.mha.set_fastpath_enabled(False)
+
+
+def values(shape, seed):
+    i = torch.arange(math.prod(shape))
+    return ((i * i * 31 + i * 7919 + seed * 104729) % 2003 / 1024 - 0.97).reshape(shape)
+
+
+def T(*shape): return {"$": "float", "shape": shape}
+def U(*shape): return {"$": "unit", "shape": shape}
+def W(*shape): return {"$": "weight", "shape": shape}
+def I(items): return {"$": "int64", "values": items}
+def B(items): return {"$": "bool", "values": items}
+def M(name, *args, **options): return {"$": "module", "name": name, "args": args, "options": camel_keys(options)}
+def P(*args, **options): return {"args": args, "options": camel_keys(options)}
+def camel_keys(options): return {re.sub(r"_(.)", lambda m: m[1].upper(), k): v for k, v in options.items()}
+def snake(name): return re.sub(r"[A-Z]", lambda m: "_" + m[0].lower(), name)
+
+
+SAME = {"$": "same"}  # The first input again.
+
+
+def build(spec, leaves):
+    if isinstance(spec, (list, tuple)):
+        return tuple(build(item, leaves) for item in spec)
+    if not isinstance(spec, dict):
+        return spec
+    kind = spec["$"]
+    if kind == "module":
+        return call(getattr(nn, spec["name"]), spec, leaves)
+    if kind == "same":
+        return leaves[0]
+    if "values" in spec:
+        return torch.tensor(spec["values"], dtype=getattr(torch, kind))
+    tensor = values(spec["shape"], len(leaves) + 1)
+    tensor = tensor if kind == "float" else tensor * 0.4 + 0.5
+    if kind != "weight":
+        leaves.append(tensor.requires_grad_())
+    return tensor
+
+
+def call(function, spec, leaves):
+    args = build(spec["args"], leaves)
+    return function(*args, **{snake(k): build(v, leaves) for k, v in spec["options"].items()})
+
+
+def flatten(value):
+    if isinstance(value, (list, tuple)):
+        return [tensor for item in value for tensor in flatten(item)]
+    return [] if value is None else [value]
+
+
+def numbers(tensor):
+    return None if tensor is None else [float(f"{v:.7g}") for v in tensor.flatten().tolist()]
+
+
+def answer(function, inputs, parameters=()):
+    leaves = []
+    outputs = flatten(call(function, inputs, leaves))
+    sum((out * values(out.shape, 50 + i)).sum() for i, out in enumerate(outputs)).backward()
+    return {
+        "inputs": inputs,
+        "outputs": [{"shape": list(out.shape), "values": numbers(out)} for out in outputs],
+        "grads": [numbers(t.grad) for t in [*leaves, *parameters]],
+    }
+
+
+def layer(spec, inputs, training=True):
+    module = build(spec, []).train(training)
+    with torch.no_grad():
+        for i, parameter in enumerate(module.parameters()):
+            parameter.copy_(values(parameter.shape, 100 + i))
+    return {
+        "module": spec,
+        "training": training,
+        **answer(module, inputs, list(module.parameters())),
+        "state": [[key, list(t.shape)] for key, t in module.state_dict().items()],
+        "buffers": [numbers(t) for t in module.buffers()],
+    }
+
+
+def function(name, *args, **options):
+    return {"function": name, **answer(getattr(nn.functional, snake(name)), P(*args, **options))}
+
+
+F, Y = False, True
+IMAGE, SIGNAL, ROWS = P(T(2, 2, 3, 4)), P(T(2, 2, 5)), P(T(2, 4))
+CAUSAL = B([[F, Y, Y], [F, F, Y], [F, F, F]])
+PADDING = B([[F, F, Y], [F, F, F]])
+LABELS = P(T(3, 4), I([2, 0, 3]))
+
+CASES = [
+    layer(M("Linear", 4, 3), ROWS),
+    layer(M("Linear", 4, 2, False), ROWS),
+    layer(M("Embedding", 4, 2, -1), P(I([[0, 3], [1, 1]]))),
+    layer(M("Conv1d", 2, 4, 3, 2, 1, groups=2), SIGNAL),
+    layer(M("Conv1d", 2, 1, 2, padding="same", dilation=3, padding_mode="circular"), SIGNAL),
+    layer(M("Conv2d", 2, 1, [2, 3], padding=[1, 2], padding_mode="reflect", bias=False), IMAGE),
+    layer(M("ConvTranspose1d", 2, 3, 3, 2, 1, 1), SIGNAL),
+    layer(M("ConvTranspose2d", 2, 2, 2, groups=2), IMAGE),
+    layer(M("BatchNorm1d", 4, momentum=None), P(T(3, 4))),
+    layer(M("BatchNorm1d", 2, affine=False, track_running_stats=False), SIGNAL, training=False),
+    layer(M("BatchNorm2d", 2, 1e-3, 0.3), IMAGE),
+    layer(M("BatchNorm2d", 2), IMAGE, training=False),
+    layer(M("LayerNorm", [2, 5], bias=False), SIGNAL),
+    layer(M("RMSNorm", 4, 1e-3), ROWS),
+    layer(M("GroupNorm", 1, 2), SIGNAL),
+    *[layer(M(name), ROWS) for name in "ReLU ReLU6 GELU SiLU Hardswish Sigmoid Tanh GLU Identity".split()],
+    *[layer(M(name, 0.3), ROWS) for name in "LeakyReLU ELU Softplus".split()],
+    *[layer(M(name, 0), ROWS) for name in "Softmax LogSoftmax".split()],
+    layer(M("GELU", "tanh"), ROWS),
+    layer(M("Hardtanh", -0.2, 0.5), ROWS),
+    layer(M("Dropout", 0.3), ROWS, training=False),
+    layer(M("MaxPool1d", 2, 1, 1, 2), SIGNAL),
+    layer(M("MaxPool2d", 2, ceil_mode=True), IMAGE),
+    layer(M("AvgPool1d", 3, 2, 1, False, False), SIGNAL),
+    layer(M("AvgPool2d", 2, divisor_override=3), IMAGE),
+    layer(M("AdaptiveAvgPool2d", [None, 3]), IMAGE),
+    layer(M("Sequential", M("Flatten"), M("Linear", 10, 4), M("Unflatten", 1, [2, 2])), SIGNAL),
+    layer(M("Upsample", scale_factor=1.5, mode="linear"), SIGNAL),
+    *[layer(M(f"{kind}Pad1d", [2, -1]), SIGNAL) for kind in "Zero Reflection Replication Circular".split()],
+    *[layer(M(f"{kind}Pad2d", 1), P(T(1, 2, 3))) for kind in "Zero Reflection Replication Circular".split()],
+    layer(M("ConstantPad1d", 1, 2.5), ROWS),
+    layer(M("ConstantPad2d", [1, 0, -1, 2], 2.5), ROWS),
+    *[layer(M(name), P(T(2, 4), T(2, 4))) for name in "L1Loss MSELoss CosineSimilarity".split()],
+    layer(M("SmoothL1Loss", beta=0.4, reduction="sum"), P(T(7), T(7))),
+    layer(M("HuberLoss", "none", 0.4), P(T(7), T(7))),
+    layer(M("KLDivLoss", reduction="batchmean"), P(T(2, 4), U(2, 4))),
+    layer(M("BCELoss", W(4)), P(U(2, 4), U(2, 4))),
+    layer(M("BCEWithLogitsLoss", W(2, 1), pos_weight=W(4)), P(T(2, 4), U(2, 4))),
+    layer(M("NLLLoss", W(4), ignore_index=0), LABELS),
+    layer(M("CrossEntropyLoss", W(4), label_smoothing=0.2, ignore_index=0), LABELS),
+    layer(M("CrossEntropyLoss", W(3), label_smoothing=0.2), P(T(2, 3, 2), U(2, 3, 2))),
+    layer(M("CrossEntropyLoss", reduction="none"), P(T(4), I(1))),
+    layer(M("RNNCell", 4, 2, True, "relu"), P(T(3, 4), T(3, 2))),
+    layer(M("GRUCell", 4, 2, False), P(T(4))),
+    layer(M("LSTMCell", 4, 2), P(T(3, 4), [T(3, 2), T(3, 2)])),
+    layer(M("RNN", 2, 3, 2), P(T(4, 2), hx=T(2, 3))),
+    layer(M("GRU", 3, 2, 2, batch_first=True, bidirectional=True), P(T(2, 4, 3), T(4, 2, 2))),
+    layer(M("LSTM", 3, 2, 2, dropout=0.5), P(T(4, 2, 3)), training=False),
+    layer(M("LSTM", 2, 3, bidirectional=True, proj_size=2), P(T(3, 1, 2), [T(2, 1, 2), T(2, 1, 3)])),
+    layer(M("MultiheadAttention", 4, 2), P(T(3, 2, 4), SAME, SAME, PADDING, attn_mask=CAUSAL)),
+    layer(M("MultiheadAttention", 4, 2, bias=False), P(T(2, 4), T(3, 4), T(3, 4), average_attn_weights=False)),
+    layer(
+        M("MultiheadAttention", 4, 2, add_bias_kv=True, add_zero_attn=True, kdim=2, vdim=3, batch_first=True),
+        P(T(2, 2, 4), T(2, 3, 2), T(2, 3, 3), PADDING, False, T(4, 2, 3)),
+    ),
+    layer(M("TransformerEncoderLayer", 4, 2, 3, 0.0), P(T(3, 2, 4), CAUSAL, PADDING, True)),
+    layer(
+        M("TransformerEncoder",
+          M("TransformerEncoderLayer", 4, 1, 2, activation="gelu", batch_first=True, norm_first=True),
+          2, M("LayerNorm", 4)),
+        P(T(2, 3, 4), CAUSAL, is_causal=True), training=False,
+    ),
+    layer(
+        M("TransformerDecoder", M("TransformerDecoderLayer", 4, 2, 2, 0.0, bias=False), 1),
+        P(T(3, 2, 4), T(3, 2, 4), CAUSAL, memory_key_padding_mask=PADDING),
+    ),
+    function("cosineSimilarity", T(2, 1, 3), T(4, 1), -1),
+    function("cosineSimilarity", T(2, 3), T(2, 3), eps=1.0),
+    function("pad", T(1, 2, 3, 2), [1, 0, -1, 2, 0, 1], "replicate"),
+    function("interpolate", T(1, 1, 3, 5), scale_factor=[1.7, 0.9], mode="bilinear"),
+    function("interpolate", T(1, 1, 3, 5), [2, 7], mode="bilinear", align_corners=True),
+    function("interpolate", T(1, 1, 3, 5), scale_factor=1.3, mode="bicubic"),
+    function("interpolate", T(1, 1, 3, 5), scale_factor=1.3, mode="bilinear"),
+    function("interpolate", T(1, 1, 3, 5), scale_factor=1.3, mode="bilinear", recompute_scale_factor=True),
+    function("interpolate", T(1, 1, 3, 4), [5, 3], mode="bicubic", align_corners=True),
+    function("interpolate", T(1, 1, 4, 9), [6, 2], mode="bilinear", antialias=True),
+    function("interpolate", T(1, 1, 7, 5), [3, 4], mode="bicubic", antialias=True),
+    function("interpolate", T(1, 1, 2, 3, 2), [3, 2, 3], mode="trilinear"),
+    function("interpolate", T(1, 2, 7), 3, mode="area"),
+    function("interpolate", T(1, 1, 3, 7), [5, 3], mode="nearest-exact"),
+    function("interpolate", T(1, 1, 3, 7), [5, 3]),
+]
+
+with open("tests/fixtures/nn/cases.json", "w") as file:
+    file.write("[\n" + ",\n".join(json.dumps(case, separators=(",", ":")) for case in CASES) + "\n]\n")
