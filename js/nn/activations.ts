@@ -95,3 +95,23 @@ export class LogSoftmax extends functionLayer<{ dim: number }, ['dim']>(
   { dim: REQUIRED },
   (x, layer) => rl.logSoftmax(x, layer.dim),
 ) {}
+
+/** `ELU` with the scale and `alpha` that keep activations normalised. */
+export class SELU extends functionLayer<InplaceOption, ['inplace']>('SELU', INPLACE, (x) =>
+  F.selu(x),
+) {}
+
+/** `x * tanh(softplus(x))`. */
+export class Mish extends functionLayer<InplaceOption, ['inplace']>('Mish', INPLACE, (x) =>
+  F.mish(x),
+) {}
+
+/** `relu6(x + 3) / 6`. */
+export class Hardsigmoid extends functionLayer<InplaceOption, ['inplace']>(
+  'Hardsigmoid',
+  INPLACE,
+  (x) => F.hardsigmoid(x),
+) {}
+
+/** `log(sigmoid(x))`. */
+export class LogSigmoid extends functionLayer<object>('LogSigmoid', {}, (x) => F.logsigmoid(x)) {}

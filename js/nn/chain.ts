@@ -1,11 +1,5 @@
 // Runs steps one after another, and frees each result once the next step is done with it.
-import {
-  closeScope,
-  dissolveScope,
-  type Handle,
-  isInInnermostScope,
-  openScope,
-} from '../runtime/handle';
+import { dissolveScope, type Handle, isInInnermostScope, openScope } from '../runtime/handle';
 import { forEachHandle } from '../runtime/scope';
 
 // Tensors that a hook has seen or a field holds. They last as long as the caller's scope.
@@ -37,10 +31,11 @@ export function chain<T>(input: T, steps: (((input: T) => T) | { forward(input: 
       value = typeof step === 'function' ? step(spent) : step.forward(spent);
       release(spent, value);
     }
+    return value;
   } catch (error) {
-    closeScope();
+    release(value, null);
     throw error;
+  } finally {
+    dissolveScope();
   }
-  dissolveScope();
-  return value;
 }

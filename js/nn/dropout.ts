@@ -2,33 +2,35 @@ import * as F from '../generated/functional';
 import type { Tensor } from '../tensor/tensor';
 import type { InplaceOption } from './activations';
 import { type Arguments, checkProbability, Layer } from './layer';
+import type { Module } from './module';
 
-/** The settings of `Dropout` and `Dropout2d`. */
+/** The settings of the dropout layers. */
 export interface DropoutOptions extends InplaceOption {
   /** The probability of a zero. The default is 0.5. */
   p?: number;
 }
 
+type DropoutLayer = new (
+  ...args: Arguments<DropoutOptions, ['p', 'inplace']>
+) => Required<DropoutOptions> & { forward(input: Tensor): Tensor } & Module;
+
+const dropoutLayer = (subject: string, drop: typeof F.dropout): DropoutLayer =>
+  class extends Layer<DropoutOptions> {
+    constructor(...args: unknown[]) {
+      super(subject, args, { p: 0.5, inplace: false });
+      checkProbability(subject, 'p', this.p);
+    }
+
+    override forward(input: Tensor): Tensor {
+      return drop(input, this.p, this.training);
+    }
+  };
+
 /** In training, zeroes each element with probability `p` and scales the rest by `1 / (1 - p)`. */
-export class Dropout extends Layer<DropoutOptions> {
-  constructor(...args: Arguments<DropoutOptions, ['p', 'inplace']>) {
-    super('Dropout', args, { p: 0.5, inplace: false });
-    checkProbability('Dropout', 'p', this.p);
-  }
+export class Dropout extends dropoutLayer('Dropout', F.dropout) {}
 
-  override forward(input: Tensor): Tensor {
-    return F.dropout(input, this.p, this.training);
-  }
-}
+/** Dropout of whole channels of `[batch, channels, length]`. */
+export class Dropout1d extends dropoutLayer('Dropout1d', F.dropout1d) {}
 
-/** Dropout of whole channels. */
-export class Dropout2d extends Layer<DropoutOptions> {
-  constructor(...args: Arguments<DropoutOptions, ['p', 'inplace']>) {
-    super('Dropout2d', args, { p: 0.5, inplace: false });
-    checkProbability('Dropout2d', 'p', this.p);
-  }
-
-  override forward(input: Tensor): Tensor {
-    return F.dropout2d(input, this.p, this.training);
-  }
-}
+/** Dropout of whole channels of `[batch, channels, height, width]`. */
+export class Dropout2d extends dropoutLayer('Dropout2d', F.dropout2d) {}

@@ -26,6 +26,8 @@ export {
   type BatchNormOptions,
   GroupNorm,
   type GroupNormOptions,
+  InstanceNorm1d,
+  InstanceNorm2d,
   LayerNorm,
   type LayerNormOptions,
   RMSNorm,

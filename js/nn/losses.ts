@@ -1,5 +1,6 @@
 // Losses as modules. Each passes its settings to the function of the same name.
 import * as F from '../generated/functional';
+import type { Ints } from '../tensor/arguments';
 import type { Tensor } from '../tensor/tensor';
 import { type Arguments, Layer } from './layer';
 import type { Module } from './module';
@@ -93,6 +94,22 @@ export class CosineSimilarity extends loss<
   ['dim', 'eps'],
   [x1: Tensor, x2: Tensor]
 >('CosineSimilarity', F.cosineSimilarity, { dim: 1, eps: 1e-8 }) {}
+
+type Lengths = Tensor | Ints;
+
+/** The connectionist temporal classification loss of `[frames, batch, classes]` log-probabilities. */
+export class CTCLoss extends loss<
+  ReductionOption & { blank?: number; zeroInfinity?: boolean },
+  ['blank', 'reduction', 'zeroInfinity'],
+  [logProbs: Tensor, targets: Tensor, inputLengths: Lengths, targetLengths: Lengths]
+>('CTCLoss', F.ctcLoss, { blank: 0, ...MEAN, zeroInfinity: false }) {}
+
+/** The transducer loss of `[batch, frames, targets + 1, classes]` scores. */
+export class RNNTLoss extends loss<
+  ReductionOption & { blank?: number; clamp?: number; fusedLogSoftmax?: boolean },
+  ['blank', 'clamp', 'reduction', 'fusedLogSoftmax'],
+  [logits: Tensor, targets: Tensor, logitLengths: Lengths, targetLengths: Lengths]
+>('RNNTLoss', F.rnntLoss, { blank: -1, clamp: -1, ...MEAN, fusedLogSoftmax: true }) {}
 
 type BCEWithLogitsOptions = WeightOptions & { posWeight?: Tensor | null };
 

@@ -84,12 +84,12 @@ function admit(module: Module, key: string, given: unknown): unknown {
       );
     }
     if (old instanceof Buffer) value = new Buffer(value, old.persistent);
-    else expose(value);
   }
   if (value instanceof Parameter || value instanceof Buffer || isModule(value)) {
     labelMember(module, key, value);
     members.set(key, value);
   } else {
+    expose(value);
     members.delete(key);
   }
   return value;

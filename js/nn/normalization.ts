@@ -17,7 +17,7 @@ import {
 } from './layer';
 import { Buffer, type Parameter } from './parameter';
 
-/** The settings of `BatchNorm1d` and `BatchNorm2d`. */
+/** The settings of batch and instance norm. */
 export interface BatchNormOptions extends DTypeOption {
   numFeatures: number;
   eps?: number;
@@ -35,27 +35,24 @@ type BatchNormArguments = Arguments<
 const newBuffer = (shape: number[], dtype: DType, value: number): Buffer =>
   scope(() => new Buffer(full(shape, value, { dtype })));
 
-/** What `BatchNorm1d` and `BatchNorm2d` share. */
-export class BatchNorm extends Layer<BatchNormOptions> {
+/** What batch and instance norm share. */
+export class ChannelNorm extends Layer<BatchNormOptions> {
   declare weight: Parameter | null;
   declare bias: Parameter | null;
   declare running_mean: Buffer | null;
   declare running_var: Buffer | null;
   declare num_batches_tracked: Buffer | null;
-  /** @internal */
-  readonly spatialDims: number;
 
-  constructor(spatialDims: number, args: unknown[]) {
-    const subject = `BatchNorm${spatialDims}d`;
+  constructor(subject: string, args: unknown[]) {
+    const learns = subject.startsWith('Batch');
     super(subject, args, {
       numFeatures: REQUIRED,
       eps: 1e-5,
       momentum: 0.1,
-      affine: true,
-      trackRunningStats: true,
+      affine: learns,
+      trackRunningStats: learns,
       dtype: 'float32',
     });
-    this.spatialDims = spatialDims;
     const { dtype } = takeParameterOptions(this);
     const shape = [checkInteger(subject, 'numFeatures', this.numFeatures)];
     const { affine, trackRunningStats: tracks } = this;
@@ -72,45 +69,97 @@ export class BatchNorm extends Layer<BatchNormOptions> {
     this.running_var?.fill_(1);
     this.num_batches_tracked?.zero_();
   }
+}
 
-  override forward(input: Tensor): Tensor {
-    const subject = `BatchNorm${this.spatialDims}d`;
-    const ranks = this.spatialDims === 1 ? [2, 3] : [4];
-    if (!ranks.includes(checkTensor(subject, 'input', input).ndim)) {
-      throw new RushlightError(
-        'SHAPE',
-        `${subject}: expected a ${ranks.join('-d or ')}-d input, not shape ${show(input.shape)}`,
-      );
-    }
-    const { training, trackRunningStats } = this;
-    const count = training && trackRunningStats ? this.num_batches_tracked : null;
-    const usesRunning = !training || trackRunningStats;
-    const output = F.batchNorm(
-      input,
-      usesRunning ? this.running_mean : null,
-      usesRunning ? this.running_var : null,
-      this.weight,
-      this.bias,
-      training || !this.running_mean,
-      this.momentum ?? (count ? 1 / (Number(count.item()) + 1) : 0),
-      this.eps,
-    );
-    count?.add_(1);
-    return output;
+function checkRank(subject: string, input: Tensor, ...ranks: number[]): void {
+  if (ranks.includes(checkTensor(subject, 'input', input).ndim)) return;
+  throw new RushlightError(
+    'SHAPE',
+    `${subject}: expected a ${ranks.join('-d or ')}-d input, not shape ${show(input.shape)}`,
+  );
+}
+
+function normalizeBatch(layer: ChannelNorm, input: Tensor): Tensor {
+  const { training, trackRunningStats } = layer;
+  const count = training && trackRunningStats ? layer.num_batches_tracked : null;
+  const usesRunning = !training || trackRunningStats;
+  const output = F.batchNorm(
+    input,
+    usesRunning ? layer.running_mean : null,
+    usesRunning ? layer.running_var : null,
+    layer.weight,
+    layer.bias,
+    training || !layer.running_mean,
+    layer.momentum ?? (count ? 1 / (Number(count.item()) + 1) : 0),
+    layer.eps,
+  );
+  count?.add_(1);
+  return output;
+}
+
+function normalizeInstances(layer: ChannelNorm, input: Tensor, batchedRank: number): Tensor {
+  if (input.ndim < batchedRank) {
+    return scope(() => normalizeInstances(layer, input.unsqueeze(0), batchedRank).squeeze(0));
   }
+  const { running_mean, running_var, weight, bias, momentum, eps } = layer;
+  const usesInput = layer.training || !layer.trackRunningStats;
+  return F.instanceNorm(
+    input,
+    running_mean,
+    running_var,
+    weight,
+    bias,
+    usesInput,
+    momentum ?? 0,
+    eps,
+  );
 }
 
 /** Batch normalisation of `[batch, features]` or `[batch, features, length]`. */
-export class BatchNorm1d extends BatchNorm {
+export class BatchNorm1d extends ChannelNorm {
   constructor(...args: BatchNormArguments) {
-    super(1, args);
+    super('BatchNorm1d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('BatchNorm1d', input, 2, 3);
+    return normalizeBatch(this, input);
   }
 }
 
 /** Batch normalisation of `[batch, channels, height, width]`. */
-export class BatchNorm2d extends BatchNorm {
+export class BatchNorm2d extends ChannelNorm {
   constructor(...args: BatchNormArguments) {
-    super(2, args);
+    super('BatchNorm2d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('BatchNorm2d', input, 4);
+    return normalizeBatch(this, input);
+  }
+}
+
+/** Normalises each channel of `[batch, channels, length]`. By default it has no state. */
+export class InstanceNorm1d extends ChannelNorm {
+  constructor(...args: BatchNormArguments) {
+    super('InstanceNorm1d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('InstanceNorm1d', input, 2, 3);
+    return normalizeInstances(this, input, 3);
+  }
+}
+
+/** Normalises each channel of `[batch, channels, height, width]`. By default it has no state. */
+export class InstanceNorm2d extends ChannelNorm {
+  constructor(...args: BatchNormArguments) {
+    super('InstanceNorm2d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('InstanceNorm2d', input, 3, 4);
+    return normalizeInstances(this, input, 4);
   }
 }
 

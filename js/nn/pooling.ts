@@ -84,3 +84,10 @@ export class AdaptiveAvgPool2d extends functionLayer<
 >('AdaptiveAvgPool2d', { outputSize: REQUIRED }, (x, layer) =>
   F.adaptiveAvgPool2d(x, layer.outputSize),
 ) {}
+
+/** Averages `[batch, channels, length]` down to `outputSize`. */
+export class AdaptiveAvgPool1d extends functionLayer<{ outputSize: Sizes }, ['outputSize']>(
+  'AdaptiveAvgPool1d',
+  { outputSize: REQUIRED },
+  (x, layer) => F.adaptiveAvgPool1d(x, layer.outputSize),
+) {}

@@ -65,3 +65,25 @@ test.each([
 ])('%s is refused', (call, code) => {
   expectError(call, code);
 });
+
+test('the sequence losses pass on their settings', () => {
+  // Of two equally likely classes over two frames, three of the four paths spell the label.
+  const labels = rl.tensor([[0n]]);
+  const ctc = new rl.nn.CTCLoss(1, 'sum').forward(rl.full([2, 1, 2], -Math.LN2), labels, [2], [1]);
+  expectClose(ctc, -Math.log(3 / 4));
+  // A transducer has two paths, of three choices each.
+  const rnnt = new rl.nn.RNNTLoss({ reduction: 'none' });
+  expectClose(rnnt.forward(rl.zeros([1, 2, 2, 2]), labels, [2], [1]), [-Math.log(2 / 8)]);
+});
+
+test.each([
+  ['Dropout1d', [4, 50, 3]],
+  ['Dropout2d', [4, 50, 3, 1]],
+])('%s drops whole channels, and only in training', (name, shape) => {
+  const layer = new rl.nn[name](0.5);
+  const sums = () => new Set(layer.forward(rl.ones(shape)).flatten(2).sum(2).toTypedArray());
+  rl.manualSeed(0);
+  expect(sums()).toEqual(new Set([0, 6]));
+  layer.eval();
+  expect(sums()).toEqual(new Set([3]));
+});

@@ -278,6 +278,16 @@ describe('containers', () => {
     expect(rl.memoryStats().liveTensors).toBe(before);
   });
 
+  test('what a module caches in its fields outlives a later failure', () => {
+    const caching = step(function (x) {
+      this.cache = { value: x.add(1) };
+      return this.cache.value;
+    });
+    const model = new nn.Sequential(caching, new nn.Linear(3, 1));
+    expectError(() => model.forward(rl.ones([1])), 'SHAPE');
+    expect(caching.cache.value.item()).toBe(2);
+  });
+
   test('lists and dictionaries keep their order', () => {
     const model = new nn.Sequential({ last: new nn.ReLU() }).append(new nn.Flatten());
     expect(names(model.namedChildren())).toEqual(['last', '1']);
