@@ -38,6 +38,9 @@ export class Buffer extends Tensor {
   }
 }
 
+// The bundler renames the class, since Node has a Buffer of its own.
+Object.defineProperty(Buffer, 'name', { value: 'Buffer' });
+
 /** @internal Changes the dtype behind each handle. All the memory is found before anything changes. */
 export function convertAll(tensors: Tensor[], dtype: DType): void {
   scope(() => {
