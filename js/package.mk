@@ -2,7 +2,7 @@
 
 .PHONY: types
 
-TS_SOURCES := $(shell find js -name '*.[jt]s')
+TS_SOURCES := $(shell find js -name '*.ts' -o -name '*.mjs')
 
 runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js)
 

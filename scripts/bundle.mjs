@@ -4,6 +4,8 @@ import { build } from 'esbuild';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
+const LIBRARY = 'js/data/workers/library-entry.ts';
+
 const shared = {
   bundle: true,
   target: 'es2022',
@@ -62,18 +64,18 @@ async function bundleForBrowsers(entry, options) {
 }
 
 const [library, worker] = await Promise.all([
-  bundleForBrowsers('js/index.ts', {
+  bundleForBrowsers(LIBRARY, {
     external: ['./core-simd128.*', './core-relaxed.*', './worker-text.mjs'],
     plugins: [keepClassNames],
   }),
-  bundleForBrowsers('js/data/workers/entry.browser.ts', {
+  bundleForBrowsers('js/data/workers/worker-entry.ts', {
     plugins: [keepClassNames, noNeighbours],
     // Keeps a bundler that is pointed at the worker file from following it back to itself.
     define: { ...shared.define, 'import.meta.url': 'location.href' },
   }),
   build({
     ...shared,
-    entryPoints: ['js/data/workers/entry.node.ts'],
+    entryPoints: [LIBRARY],
     external: ['./core-simd128.*', './core-relaxed.*'],
     format: 'cjs',
     platform: 'node',
@@ -85,7 +87,7 @@ const [library, worker] = await Promise.all([
 mkdirSync('dist/browser', { recursive: true });
 writeFileSync('dist/browser/index.mjs', library.text);
 writeFileSync('dist/browser/worker.mjs', worker.text);
-// The same script as a string, which is fetched only when a loader starts workers.
+// The same script as a string, which a bundled page fetches when a loader starts workers.
 writeFileSync('dist/browser/worker-text.mjs', `export default ${JSON.stringify(worker.text)};\n`);
 
 writeFileSync(

@@ -21,25 +21,30 @@ export const resolveUrl = (text: string): string =>
 /** @internal The build tells bundlers to leave this import alone. */
 export const importModule = (url: string): Promise<{ default?: unknown }> => import(url);
 
-let blobUrl: Promise<string> | undefined;
+// Where the library is still a file of its own, a worker can import it and download nothing new.
+// A bundle cannot be imported again, since that would run the whole application.
+async function scriptText(): Promise<string> {
+  const url = import.meta.url;
+  if (/^https?:.*\/dist\/browser\/index\.mjs$/.test(url)) {
+    return `import { data } from ${JSON.stringify(url)}; data.fromModule[Symbol.for('rushlight.serveLoader')]();`;
+  }
+  // @ts-expect-error Made by the build.
+  return (await import('./worker-text.mjs')).default;
+}
+
+let blobUrl: string | undefined;
 
 // A Blob survives every bundler and works from a CDN, but a content security policy may forbid it.
-function embeddedScript(): Promise<string> {
-  // @ts-expect-error Made by the build.
-  blobUrl ??= import('./worker-text.mjs').then(
-    ({ default: text }) => URL.createObjectURL(new Blob([text], { type: 'text/javascript' })),
-    (error) => {
-      blobUrl = undefined;
-      throw error;
-    },
-  );
+async function scriptBlob(): Promise<string> {
+  const text = await scriptText();
+  blobUrl ??= URL.createObjectURL(new Blob([text], { type: 'text/javascript' }));
   return blobUrl;
 }
 
 // A file passes such a policy. Vite and webpack copy it, and it is in place if nothing is bundled.
 const scriptFile = () => new URL('./worker.mjs', import.meta.url);
 
-let scripts = [embeddedScript, scriptFile];
+let scripts = [scriptBlob, scriptFile];
 
 // Sent by a worker when its script has loaded, and when it closes itself.
 const [LOADED, CLOSED] = ['loaded', 'closed'];
@@ -62,7 +67,7 @@ async function loadAny(): Promise<Worker> {
   for (const script of given ? [() => given] : scripts) {
     try {
       const worker = await load(await script());
-      if (script === scriptFile) scripts = [scriptFile, embeddedScript];
+      if (script === scriptFile) scripts = [scriptFile, scriptBlob];
       return worker;
     } catch (error) {
       cause = error;

@@ -1,5 +1,5 @@
-// dist/node/index.js: the library, with a hidden way in for dist/node/loader-worker.js. A worker thus
-// runs the same bundle that a dataset's module gets if it imports the package.
+// The entry of the library's bundles. Its hidden way in lets a loader's worker run the same file as
+// the calling thread, which is also the one that a dataset's module gets if it imports the package.
 import { data } from '../../index';
 import { serveLoader } from './serve';
 
