@@ -11,6 +11,7 @@ typedef struct rl_loops {
   rl_loop *f64;
   rl_loop *i64;    // For all integers and bool.
   bool gives_bool; // The loops write one byte per element.
+  rl_loop *bools;  // If given, bool stays in bytes instead of going through the int64 loop.
 } rl_loops;
 
 enum { RL_MAX_LOOP_INPUTS = 4, RL_MAX_LOOP_PARAMETERS = 2 };
@@ -43,6 +44,7 @@ RL_INLINE void rl_v_store_up_to(float *to, rl_f32x4 v, size_t available) {
   static void name(void *out, const void *const *in, size_t n, const double *parameters) { \
     RL_LOOP_INPUTS(T, inputs);                                                             \
     RL_UNUSED const double p0 = parameters[0], p1 = parameters[1];                         \
+    RL_COMPACT                                                                             \
     for (size_t i = 0; i < n; i++) {                                                       \
       RL_UNUSED const T x = xs[i], y = ys[i], z = zs[i], w = ws[i];                        \
       ((Out *)out)[i] = (Out)(expression);                                                 \
@@ -89,3 +91,62 @@ void rl_vector_loop_tail(rl_loop *loop, int inputs, void *out, const void *const
 #define RL_LOOP_F32(name, inputs, expression) RL_VECTOR_LOOP(name, inputs, false, expression)
 #define RL_LOOP_F32_UNROLLED(name, inputs, expression) \
   RL_VECTOR_LOOP(name, inputs, true, expression)
+
+typedef int8_t rl_i8x16 __attribute__((vector_size(16)));
+
+// How many bytes of a comparison's result are set.
+RL_INLINE int rl_v_count_bytes(rl_i8x16 mask) {
+#ifdef __wasm_simd128__
+  return __builtin_popcount(wasm_i8x16_bitmask((v128_t)mask));
+#else
+  int count = 0;
+  for (int k = 0; k < 16; k++) count -= mask[k];
+  return count;
+#endif
+}
+
+// Stores the results of four comparisons as 16 bools.
+RL_INLINE void rl_v_store_bools(uint8_t *to, const rl_i32x4 *masks) {
+#ifdef __wasm_simd128__
+  v128_t low = wasm_i16x8_narrow_i32x4(masks[0], masks[1]),
+         high = wasm_i16x8_narrow_i32x4(masks[2], masks[3]);
+  wasm_v128_store(to, wasm_i8x16_abs(wasm_i8x16_narrow_i16x8(low, high)));
+#else
+  for (int k = 0; k < 16; k++) to[k] = masks[k / 4][k % 4] & 1;
+#endif
+}
+
+// A comparison of one or two rl_f32x4, stored as bool.
+#define RL_TEST_F32(name, inputs, expression)                                                  \
+  static void name(void *out, const void *const *in, size_t n, const double *parameters) {     \
+    const float *xs = in[0], *ys = in[(inputs) > 1];                                           \
+    size_t i = 0;                                                                              \
+    for (; i + 16 <= n; i += 16) {                                                             \
+      rl_i32x4 masks[4];                                                                       \
+      _Pragma("GCC unroll 4") for (size_t k = 0; k < 4; k++) {                                 \
+        RL_UNUSED const rl_f32x4 x = rl_v_load(xs + i + 4 * k), y = rl_v_load(ys + i + 4 * k); \
+        masks[k] = (expression);                                                               \
+      }                                                                                        \
+      rl_v_store_bools((uint8_t *)out + i, masks);                                             \
+    }                                                                                          \
+    for (; i < n; i++) {                                                                       \
+      RL_UNUSED const rl_f32x4 x = rl_v_splat(xs[i]), y = rl_v_splat(ys[i]);                   \
+      ((uint8_t *)out)[i] = (expression)[0] & 1;                                               \
+    }                                                                                          \
+  }
+
+// Bitwise logic on two bools. Any byte but 0 is true, since `data` lets users write such bytes.
+#define RL_LOOP_BOOL(name, expression)                                                     \
+  static void name(void *out, const void *const *in, size_t n, const double *parameters) { \
+    const char *xs = in[0], *ys = in[1];                                                   \
+    size_t i = 0;                                                                          \
+    for (; i + 16 <= n; i += 16) {                                                         \
+      const rl_i8x16 x = (rl_i8x16)rl_v_load((const float *)(xs + i)) != 0,                \
+                     y = (rl_i8x16)rl_v_load((const float *)(ys + i)) != 0;                \
+      rl_v_store((float *)((char *)out + i), (rl_f32x4) - (expression));                   \
+    }                                                                                      \
+    for (; i < n; i++) {                                                                   \
+      const bool x = xs[i], y = ys[i];                                                     \
+      ((uint8_t *)out)[i] = (expression);                                                  \
+    }                                                                                      \
+  }

@@ -89,6 +89,22 @@ double rl_row_logsumexp_f32(const float *x, size_t n) {
   return top;
 }
 
+void rl_row_softmax_grad_f32(float *out, const float *grad, const float *y, size_t n) {
+  double dot = 0;
+  for (size_t start = 0; start < n; start += EXP_BLOCK) {
+    rl_f32x4 sum = {0};
+    RL_COMPACT
+    for (size_t i = start; i < rl_min_size(start + EXP_BLOCK, n); i += 4)
+      sum += rl_v_load_up_to(grad + i, n - i, 0) * rl_v_load_up_to(y + i, n - i, 0);
+    dot += rl_v_sum(sum);
+  }
+  RL_COMPACT
+  for (size_t i = 0; i < n; i += 4) {
+    rl_f32x4 centred = rl_v_load_up_to(grad + i, n - i, 0) - (float)dot;
+    rl_v_store_up_to(out + i, centred * rl_v_load_up_to(y + i, n - i, 0), n - i);
+  }
+}
+
 SHARED double rl_row_max_f64(const double *x, size_t n) {
   double top = -INFINITY;
   RL_COMPACT

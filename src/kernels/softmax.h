@@ -26,6 +26,9 @@ void rl_row_log_softmax_f64(double *out, const double *x, size_t n);
 double rl_row_logsumexp_f32(const float *x, size_t n);
 double rl_row_logsumexp_f64(const double *x, size_t n);
 
+// The gradient of a row of softmax, from its result `y`: out = y * (grad - sum(grad * y)).
+void rl_row_softmax_grad_f32(float *out, const float *grad, const float *y, size_t n);
+
 // Softmax, or its logarithm, of each row of a dense matrix. Short rows are done several at a time.
 void rl_softmax_rows_f32(float *out, const float *x, size_t rows, size_t n, bool logarithm);
 

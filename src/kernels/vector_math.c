@@ -1,5 +1,9 @@
 #include "kernels/vector_math.h"
 
+#include <math.h>
+
+#include "kernels/loops.h"
+
 // The polynomials are minimax fits, made by tests/reference/fit_polynomials.py.
 const rl_math_constants rl_math = {
     .one = 1,
@@ -30,4 +34,60 @@ const rl_math_constants rl_math = {
     // log2(erfc(t / sqrt(2))) / t, up to 6.
     .normal_tail = {-1.15110886f, -0.459167123f, -0.0526436269f, 0.00730187166f, -0.00033402312f,
                     -0.000100240228f, 2.06729219e-05f, -1.24327607e-06f},
+    // (sin(r) / r - 1) / r^2 and (cos(r) - 1) / r^2 in r^2, for |r| <= pi / 4.
+    .sin = {-0.166666538f, 0.00833210163f, -0.000195067973f},
+    .cos = {-0.5f, 0.0416666456f, -0.00138873025f, 2.44308812e-05f},
 };
+
+rl_f32x4 rl_v_expm1(rl_f32x4 x) {
+  rl_f32x4 moderate = rl_v_expm1_moderate(rl_v_pmax(x, rl_v_splat(-20)));
+  return rl_v_any(x > 80) ? rl_v_select(x > 80, rl_v_exp(x), moderate) : moderate;
+}
+
+__attribute__((noinline)) rl_f32x4 rl_v_log1p(rl_f32x4 x) {
+  rl_f32x4 sum = x + RL_V(one), lost = (x - (sum - RL_V(one))) / sum;
+  return rl_v_select(sum == RL_V(one), x, rl_v_log(sum) + rl_v_keep(lost == lost, lost));
+}
+
+rl_f32x4 rl_v_logaddexp(rl_f32x4 x, rl_f32x4 y) {
+  // The difference of equal infinities would be NaN.
+  rl_f32x4 gap = rl_v_drop(x == y, rl_v_minus_abs(x - y));
+  return rl_v_pmax(x, y) + rl_v_log1p(rl_v_exp(gap));
+}
+
+// x - n pi / 2. Float64 keeps its leading digits even next to a multiple of pi / 2.
+RL_INLINE rl_f32x4 reduce_angle(rl_f32x4 x, rl_f32x4 n) {
+  typedef double f64x4 __attribute__((vector_size(32)));
+  f64x4 turns = __builtin_convertvector(n, f64x4);
+  f64x4 rest = __builtin_convertvector(x, f64x4) - turns * 0x1.921fb5p0;
+  return __builtin_convertvector(rest - turns * 0x1.110b4611a6263p-26, rl_f32x4);
+}
+
+rl_f32x4 rl_v_sin_turned(rl_f32x4 x, int quarter_turns) {
+  const rl_f32x4 rounder = rl_v_splat(0x1.8p23f);
+  rl_f32x4 rounded = x * 0x1.45f306p-1f + rounder;
+  rl_f32x4 r = reduce_angle(x, rounded - rounder), square = r * r;
+  rl_u32x4 quadrant = (rl_u32x4)rounded + (uint32_t)quarter_turns;
+  rl_f32x4 sine = rl_v_madd(RL_V_POLYNOMIAL(rl_math.sin, square) * square, r, r);
+  rl_f32x4 cosine = rl_v_madd(RL_V_POLYNOMIAL(rl_math.cos, square), square, RL_V(one));
+  rl_f32x4 result = rl_v_select((rl_i32x4)(quadrant << 31) >> 31, cosine, sine);
+  result = (rl_f32x4)((rl_u32x4)result ^ (quadrant >> 1 << 31));
+  // Beyond this, the float32 product above may pick the wrong quadrant.
+  rl_i32x4 huge = rl_v_abs(x) > 0x1p15f;
+  if (rl_v_any(huge)) {
+    RL_COMPACT
+    for (int k = 0; k < 4; k++)
+      if (huge[k])
+        result[k] = (float)((quarter_turns & 1 ? cos : sin)(x[k]) * (quarter_turns & 2 ? -1 : 1));
+  }
+  return result;
+}
+
+double rl_sigmoid_f64(double x) {
+  double e = exp(-fabs(x));
+  return (x < 0 ? e : 1) / (1 + e);
+}
+
+double rl_logaddexp_f64(double x, double y) {
+  return (x < y ? y : x) + log1p(exp(x == y ? 0 : -fabs(x - y)));
+}

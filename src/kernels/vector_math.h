@@ -11,7 +11,7 @@ typedef struct {
   float log2_e, minus_ln2_high, minus_ln2_low;
   float round_with_bias, round_with_two_biases; // Adding one leaves an exponent in the low bits.
   float exp_lowest, exp_lowest_normal, exp_highest;
-  float exp[5], expm1[5], exp2[5], log[9], erf[6], erfc[6], normal_tail[8];
+  float exp[5], expm1[5], exp2[5], log[9], erf[6], erfc[6], normal_tail[8], sin[3], cos[4];
 } rl_math_constants;
 
 extern const rl_math_constants rl_math;
@@ -96,11 +96,6 @@ RL_INLINE rl_f32x4 rl_v_log(rl_f32x4 x) {
   return rl_v_select((x > 0) & (x < RL_V(infinity)), result, special);
 }
 
-RL_INLINE rl_f32x4 rl_v_log1p(rl_f32x4 x) {
-  rl_f32x4 sum = x + RL_V(one), lost = (x - (sum - RL_V(one))) / sum;
-  return rl_v_select(sum == RL_V(one), x, rl_v_log(sum) + rl_v_keep(lost == lost, lost));
-}
-
 RL_INLINE rl_f32x4 rl_v_tanh(rl_f32x4 x) {
   rl_f32x4 magnitude = rl_v_pmin(rl_v_abs(x), rl_v_splat(10));
   rl_f32x4 e = rl_v_expm1_moderate(magnitude + magnitude);
@@ -135,3 +130,35 @@ RL_INLINE rl_f32x4 rl_v_normal_cdf(rl_f32x4 x) {
   rl_f32x4 tail = rl_v_drop(t > 6, series * (rl_f32x4)((rl_u32x4)rounded << 23));
   return rl_v_select(x < 0, tail, RL_V(one) - tail);
 }
+
+// These are rarer, so they are calls.
+rl_f32x4 rl_v_expm1(rl_f32x4 x);
+rl_f32x4 rl_v_log1p(rl_f32x4 x);
+rl_f32x4 rl_v_logaddexp(rl_f32x4 x, rl_f32x4 y);
+rl_f32x4 rl_v_sin_turned(rl_f32x4 x, int quarter_turns); // sin(x + quarter_turns * pi / 2)
+
+double rl_sigmoid_f64(double x);
+double rl_logaddexp_f64(double x, double y);
+
+// NaN if either operand is.
+RL_INLINE rl_f32x4 rl_v_maximum(rl_f32x4 x, rl_f32x4 y) {
+  return (rl_f32x4)((rl_i32x4)rl_v_pmax(x, y) | (y != y));
+}
+RL_INLINE rl_f32x4 rl_v_minimum(rl_f32x4 x, rl_f32x4 y) {
+  return (rl_f32x4)((rl_i32x4)rl_v_pmin(x, y) | (y != y));
+}
+
+#ifdef __wasm_simd128__
+#define RL_V_ROUNDING(name, scalar) \
+  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) { return (rl_f32x4)wasm_f32x4_##name((v128_t)x); }
+#else
+#define RL_V_ROUNDING(name, scalar)                                            \
+  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) {                                 \
+    return (rl_f32x4){scalar(x[0]), scalar(x[1]), scalar(x[2]), scalar(x[3])}; \
+  }
+#endif
+
+RL_V_ROUNDING(floor, __builtin_floorf)
+RL_V_ROUNDING(ceil, __builtin_ceilf)
+RL_V_ROUNDING(trunc, __builtin_truncf)
+RL_V_ROUNDING(nearest, __builtin_nearbyintf)

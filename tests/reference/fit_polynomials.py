@@ -1,5 +1,5 @@
 """Prints the minimax polynomials of src/kernels/vector_math.c, with their errors in ulp."""
-from math import erf, erfc, exp, expm1, log, log1p, log2, sqrt
+from math import cos, erf, erfc, exp, expm1, log, log1p, log2, pi, sin, sqrt
 
 import numpy as np
 
@@ -39,3 +39,6 @@ fit(
     6,
     7,
 )
+eighth = (pi / 4 * 1.01) ** 2
+fit("sin", lambda s: (sin(sqrt(s)) / sqrt(s) - 1) / s, lambda s: s, 1e-4, eighth, 2)
+fit("cos", lambda s: (cos(sqrt(s)) - 1) / s, lambda s: s, 1e-4, eighth, 3)

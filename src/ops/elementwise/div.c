@@ -1,5 +1,5 @@
 // Division in its three roundings, and the remainders that go with them.
-#include "ops/op.h"
+#include "ops/elementwise/elementwise.h"
 
 static double floored_remainder(double x, double y) {
   double rest = fmod(x, y);
@@ -21,13 +21,9 @@ static int64_t int_quotient(int64_t x, int64_t y) {
 static int64_t int_remainder(int64_t x, int64_t y) { return y == -1 ? 0 : x % y; }
 static bool rounds_up(int64_t x, int64_t y) { return int_remainder(x, y) && (x < 0) != (y < 0); }
 
-static rl_f32x4 truncate(rl_f32x4 v) {
-  return (rl_f32x4){truncf(v[0]), truncf(v[1]), truncf(v[2]), truncf(v[3])};
-}
-
 RL_LOOP_F32(div_f32, 2, x / y)
 RL_LOOP_F64(div_f64, 2, x / y)
-RL_LOOP_F32(div_trunc_f32, 2, truncate(x / y))
+RL_LOOP_F32(div_trunc_f32, 2, rl_v_trunc(x / y))
 RL_LOOP_F64(div_trunc_f64, 2, trunc(x / y))
 RL_LOOP_I64(div_trunc_i64, 2, int_quotient(x, y))
 RL_LOOP_F64(div_floor_f64, 2, floored_quotient(x, y))
@@ -69,17 +65,13 @@ static rl_tensor *div_forward(rl_call *c) {
                                                     : &floor_loops);
 }
 
-static void rounded_grad(rl_call *c) {
-  for (int i = 0; i < 2; i++) RL_GRAD(c, rl_input(c, i), rl_zero_grad(rl_input(c, i)));
-}
-
 RL_LOOP_F32(divisor_grad_f32, 3, -x *(y / z / z))
 RL_LOOP_F64(divisor_grad_f64, 3, -x *(y / z / z))
 
 static void div_grad(rl_call *c) {
   static const rl_loops divisor_grad = {divisor_grad_f32, divisor_grad_f64};
   rl_div_args *a = c->args;
-  if (a->rounding_mode != RL_NO_INT) return rounded_grad(c);
+  if (a->rounding_mode != RL_NO_INT) return rl_flat_grad(c);
   RL_GRAD(c, a->input, rl_div(c->grad, a->other, RL_NO_INT));
   RL_GRAD(
       c, a->other,
@@ -95,7 +87,7 @@ static rl_tensor *floor_divide(rl_call *c) { return divide(c, &floor_loops); }
 
 RL_OP(floor_divide, "floorDivide(Operand input, Operand other) -> Tensor",
       "`input / other`, rounded down.", .forms = RL_ALL_FORMS, .forward = floor_divide,
-      .grad = rounded_grad, .flops = rl_flop_per_element);
+      .grad = rl_flat_grad, .flops = rl_flop_per_element);
 
 static void rest_grad(rl_call *c, int64_t rounding_mode) {
   rl_tensor *input = rl_input(c, 0), *other = rl_input(c, 1);

@@ -27,3 +27,7 @@ rl_tensor *rl_unreduce(rl_tensor *reduced, const rl_tensor *input, uint32_t mask
   rl_dims shape = rl_reduced_shape(input, mask, true);
   return rl_reshape(reduced, rl_list(&shape));
 }
+
+rl_axis rl_axis_along(const rl_tensor *t, int64_t dim) {
+  return t->ndim ? rl_axis_of(rl_shape(t), (int)dim, (int)dim + 1) : (rl_axis){1, 1, 1};
+}

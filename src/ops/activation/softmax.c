@@ -1,0 +1,114 @@
+#include "kernels/softmax.h"
+
+#include "ops/elementwise/elementwise.h"
+#include "ops/reduce/reduction.h"
+
+enum { COST_PER_ELEMENT = 4 };
+
+typedef struct {
+  rl_axis axis;
+  bool logarithm;
+  const rl_tensor *in, *grad;
+  rl_tensor *out;
+} softmax_job;
+
+static void softmax_rows(void *context, size_t begin, size_t end, int thread) {
+  const softmax_job *job = context;
+  size_t n = job->axis.length;
+  if (job->in->dtype == RL_F32)
+    return rl_softmax_rows_f32((float *)job->out->data + begin * n,
+                               (float *)job->in->data + begin * n, end - begin, n, job->logarithm);
+  for (size_t i = begin; i < end; i++)
+    (job->logarithm ? rl_row_log_softmax_f64 : rl_row_softmax_f64)(
+        (double *)job->out->data + i * n, (double *)job->in->data + i * n, n);
+}
+
+// Each item is a band of float32 columns.
+static void softmax_bands(void *context, size_t begin, size_t end, int thread) {
+  const softmax_job *job = context;
+  size_t inner = job->axis.inner, bands = rl_ceil_div(inner, RL_SOFTMAX_MAX_COLUMNS);
+  for (size_t i = begin; i < end; i++) {
+    size_t left = i % bands * RL_SOFTMAX_MAX_COLUMNS,
+           at = i / bands * job->axis.length * inner + left;
+    rl_softmax_columns_f32((float *)job->out->data + at, (float *)job->in->data + at,
+                           job->axis.length, rl_min_size(RL_SOFTMAX_MAX_COLUMNS, inner - left),
+                           inner, job->logarithm);
+  }
+}
+
+static rl_tensor *softmax_along(rl_tensor *input, int64_t dim, rl_dtype dtype, bool logarithm) {
+  if (!input) return NULL;
+  rl_axis axis = rl_axis_along(input, dim);
+  if (axis.inner > 1 && dtype == RL_F64) {
+    rl_tensor *turned =
+        softmax_along(rl_transpose(input, dim, -1), input->ndim - 1, dtype, logarithm);
+    return rl_dense_copy(rl_transpose(turned, dim, -1), dtype);
+  }
+  softmax_job job = {axis, logarithm, rl_dense_as(input, dtype), NULL,
+                     rl_new_tensor(dtype, rl_shape(input))};
+  if (rl_failed() || input->numel == 0) return job.out;
+  size_t grain = rl_ceil_div(
+      rl_grain(axis.length * rl_min_size(axis.inner, RL_SOFTMAX_MAX_COLUMNS)), COST_PER_ELEMENT);
+  rl_parallel_for(axis.outer * rl_ceil_div(axis.inner, RL_SOFTMAX_MAX_COLUMNS), grain,
+                  axis.inner == 1 ? softmax_rows : softmax_bands, &job);
+  return job.out;
+}
+
+static rl_tensor *forward(rl_call *c, bool logarithm) {
+  rl_softmax_args *a = c->args;
+  rl_dtype dtype = rl_dtype_or(a->dtype, a->input->dtype);
+  if (!rl_check_dtype(dtype, RL_FLOATS) || !rl_wrap_dim(&a->dim, a->input->ndim)) return NULL;
+  return softmax_along(a->input, a->dim, dtype, logarithm);
+}
+
+static void grad_rows(void *context, size_t begin, size_t end, int thread) {
+  const softmax_job *job = context;
+  size_t n = job->axis.length;
+  for (size_t at = begin * n; at < end * n; at += n)
+    rl_row_softmax_grad_f32((float *)job->out->data + at, (float *)job->grad->data + at,
+                            (float *)job->in->data + at, n);
+}
+
+// y is the result, and z the sum along the dimension of x * y, or of x for the logarithm.
+RL_ARITHMETIC_LOOPS(softmax_grad_loops, 3, (y * (x - z)));
+RL_FLOAT_LOOPS(log_softmax_grad_loops, 3, x - rl_v_exp_nonpositive(y) * z, x - exp(y) * z);
+
+static rl_tensor *softmax_input_grad(rl_call *c, int64_t dim) {
+  rl_tensor *result = c->result;
+  rl_axis axis = rl_axis_along(result, dim);
+  if (axis.inner != 1 || result->dtype != RL_F32) {
+    rl_tensor *dots = rl_sum(rl_mul(c->grad, result), RL_INTS(dim), true, RL_NO_DTYPE);
+    return RL_MAP_GRAD(c, &softmax_grad_loops, result, dots);
+  }
+  softmax_job job = {axis, false, rl_dense(result), rl_dense(c->grad),
+                     rl_new_tensor(RL_F32, rl_shape(result))};
+  if (!rl_failed() && result->numel)
+    rl_parallel_for(axis.outer, rl_grain(axis.length), grad_rows, &job);
+  return job.out;
+}
+
+static rl_tensor *softmax(rl_call *c) { return forward(c, false); }
+
+static void softmax_grad(rl_call *c) {
+  rl_softmax_args *a = c->args;
+  RL_GRAD(c, a->input, softmax_input_grad(c, a->dim));
+}
+
+// A comparison, a difference, an exponential, a sum and a product.
+static double softmax_flops(const rl_call *c) { return 5 * rl_flop_per_element(c); }
+
+RL_OP(softmax, "softmax(Tensor input, int dim, dtype? dtype=null) -> Tensor",
+      "`exp(input)`, scaled to sum to 1 along `dim`.", .forms = RL_USUAL | RL_FUNCTIONAL | RL_OUT,
+      .forward = softmax, .grad = softmax_grad, .saves = "result", .flops = softmax_flops);
+
+static rl_tensor *log_softmax(rl_call *c) { return forward(c, true); }
+
+static void log_softmax_grad(rl_call *c) {
+  rl_log_softmax_args *a = c->args;
+  rl_tensor *sums = rl_sum(c->grad, RL_INTS(a->dim), true, RL_NO_DTYPE);
+  RL_GRAD(c, a->input, RL_MAP_GRAD(c, &log_softmax_grad_loops, c->result, sums));
+}
+
+RL_OP(log_softmax, "logSoftmax(Tensor input, int dim, dtype? dtype=null) -> Tensor",
+      "`log(softmax(input, dim))`, without underflow.", .forms = RL_USUAL | RL_FUNCTIONAL | RL_OUT,
+      .forward = log_softmax, .grad = log_softmax_grad, .saves = "result", .flops = softmax_flops);

@@ -1,0 +1,97 @@
+// Powers and roots.
+#include "ops/elementwise/elementwise.h"
+
+RL_FLOAT_LOOPS(sqrt_loops, 1, rl_v_sqrt(x), sqrt(x));
+RL_ARITHMETIC_LOOPS(sqrt_grad_loops, 2, x / (y + y));
+RL_GRAD_FROM_RESULT(sqrt_grad)
+
+RL_OP(sqrt, "sqrt(Tensor input) -> Tensor", "The square root.", .forms = RL_ALL_FORMS,
+      .flags = RL_TO_FLOAT, .map = &sqrt_loops, .grad = sqrt_grad, .saves = "result");
+
+RL_FLOAT_LOOPS(rsqrt_loops, 1, 1 / rl_v_sqrt(x), 1 / sqrt(x));
+RL_ARITHMETIC_LOOPS(rsqrt_grad_loops, 2, (-0.5f * x * (y * y * y)));
+RL_GRAD_FROM_RESULT(rsqrt_grad)
+
+RL_OP(rsqrt, "rsqrt(Tensor input) -> Tensor", "`1 / sqrt(input)`.", .forms = RL_ALL_FORMS,
+      .flags = RL_TO_FLOAT, .map = &rsqrt_loops, .grad = rsqrt_grad, .saves = "result");
+
+RL_ARITHMETIC_LOOPS(reciprocal_loops, 1, 1 / x);
+RL_ARITHMETIC_LOOPS(reciprocal_grad_loops, 2, (-x * (y * y)));
+RL_GRAD_FROM_RESULT(reciprocal_grad)
+
+RL_OP(reciprocal, "reciprocal(Tensor input) -> Tensor", "`1 / input`.", .forms = RL_ALL_FORMS,
+      .flags = RL_TO_FLOAT, .map = &reciprocal_loops, .grad = reciprocal_grad, .saves = "result");
+
+// A negative power truncates to 0 unless the base is 1 or -1.
+static uint64_t int_power(uint64_t base, uint64_t exponent) {
+  if ((int64_t)exponent < 0 && base != 1 && base != UINT64_MAX) return 0;
+  uint64_t power = 1;
+  for (; exponent; exponent >>= 1, base *= base)
+    if (exponent & 1) power *= base;
+  return power;
+}
+
+RL_LOOP_F64(pow_f64, 2, pow(x, y))
+RL_LOOP_U64(pow_i64, 2, int_power(x, y))
+static const rl_loops pow_loops = {NULL, pow_f64, pow_i64};
+
+RL_ARITHMETIC_LOOPS(square_loops, 1, (x * x));
+RL_ARITHMETIC_LOOPS(cube_loops, 1, (x * x * x));
+RL_ARITHMETIC_LOOPS(inverse_square_loops, 1, 1 / (x * x));
+
+static const rl_loops *loops_for_exponent(double exponent) {
+  return exponent == 2      ? &square_loops
+         : exponent == 3    ? &cube_loops
+         : exponent == 0.5  ? &sqrt_loops
+         : exponent == -0.5 ? &rsqrt_loops
+         : exponent == -1   ? &reciprocal_loops
+         : exponent == -2   ? &inverse_square_loops
+                            : NULL;
+}
+
+static rl_tensor *raise_to(rl_call *c, rl_tensor *base, rl_tensor *exponent) {
+  if (rl_failed()) return NULL;
+  rl_tensors inputs = RL_TENSORS(base, exponent);
+  rl_dtype dtype = rl_result_dtype(inputs);
+  if (exponent->is_number) {
+    double value = rl_read_float(exponent);
+    RL_REQUIRE(rl_is_float(dtype) || value >= 0, RL_ERR_INVALID_ARGUMENT,
+               "integers cannot be raised to the negative power %g", value);
+    const rl_loops *loops = rl_is_float(dtype) ? loops_for_exponent(value) : NULL;
+    if (loops) return rl_map(c, loops, dtype, RL_TENSORS(base), NULL);
+  }
+  return rl_map(c, &pow_loops, dtype, inputs, NULL);
+}
+
+static rl_tensor *pow_forward(rl_call *c) { return raise_to(c, rl_input(c, 0), rl_input(c, 1)); }
+
+RL_WIDE_LOOPS(base_grad_loops, 3, z == 0 ? 0 : x * (z * pow(y, z - 1)));
+RL_WIDE_LOOPS(exponent_grad_loops, 3, y == 0 && z >= 0 ? 0 : x * (pow(y, z) * log(y)));
+RL_ARITHMETIC_LOOPS(scaled_product_loops, 2, (x * (p0 * y)));
+
+static rl_tensor *fixed_power_grad(rl_call *c, rl_tensor *base, double exponent) {
+  if (exponent == 0) return rl_zero_grad(base);
+  rl_tensor *lower = exponent == 2 ? base : raise_to(NULL, base, rl_float(exponent - 1));
+  return rl_map(NULL, &scaled_product_loops, c->grad->dtype, RL_TENSORS(c->grad, lower),
+                RL_PARAMETERS(exponent));
+}
+
+static void pow_grad(rl_call *c) {
+  rl_pow_args *a = c->args;
+  RL_GRAD(c, a->input,
+          a->exponent->is_number ? fixed_power_grad(c, a->input, rl_read_float(a->exponent))
+                                 : RL_MAP_GRAD(c, &base_grad_loops, a->input, a->exponent));
+  RL_GRAD(c, a->exponent, RL_MAP_GRAD(c, &exponent_grad_loops, a->input, a->exponent));
+}
+
+RL_OP(pow, "pow(Operand input, Operand exponent) -> Tensor", "`input ** exponent`.",
+      .forms = RL_ALL_FORMS, .forward = pow_forward, .grad = pow_grad, .saves = "input exponent",
+      .flops = rl_flop_per_element);
+
+static rl_tensor *square(rl_call *c) { return raise_to(c, rl_input(c, 0), rl_int(2)); }
+static void square_grad(rl_call *c) {
+  RL_GRAD(c, rl_input(c, 0), fixed_power_grad(c, rl_input(c, 0), 2));
+}
+
+RL_OP(square, "square(Tensor input) -> Tensor", "`input * input`.", .forms = RL_ALL_FORMS,
+      .forward = square, .grad = square_grad, .saves = "input", .flops = rl_flop_per_element);
