@@ -220,7 +220,7 @@ static size_t find_in_row(const float *x, size_t n, float value) {
   size_t found = i;
   RL_COMPACT
   for (size_t k = rl_min_size(i + 8, n); k-- > i;)
-    found = (x[k] == value) | (x[k] != x[k]) ? k : found;
+    found = ((x[k] == value) | (x[k] != x[k])) ? k : found;
   return found;
 }
 
