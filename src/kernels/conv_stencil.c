@@ -52,8 +52,7 @@ typedef struct {
   } part[RL_MAX_STENCIL_STEP * RL_MAX_STENCIL_STEP];
 } band_plan;
 
-__attribute__((noinline)) static void start_band(band_plan *b, const rl_stencil *s, size_t band,
-                                                 float *scratch) {
+static void start_band(band_plan *b, const rl_stencil *s, size_t band, float *scratch) {
   const rl_window *y = &s->c->y, *x = &s->c->x;
   b->top = band * s->band_rows;
   b->rows = rl_min_size(s->band_rows, y->count - b->top);
@@ -74,8 +73,7 @@ __attribute__((noinline)) static void start_band(band_plan *b, const rl_stencil 
   __builtin_memset(scratch, 0, (s->copy_floats + s->band_floats) * sizeof(float));
 }
 
-__attribute__((noinline)) static void copy_band(float *copy, const rl_stencil *s,
-                                                const band_plan *b, size_t group) {
+static void copy_band(float *copy, const rl_stencil *s, const band_plan *b, size_t group) {
   const rl_correlation *c = s->c;
   for (size_t source = 0; source < c->sources; source++, copy += b->parts * s->rows * s->pitch) {
     const float *plane = c->source + (group * c->sources + source) * c->y.size * c->x.size;
@@ -86,9 +84,8 @@ __attribute__((noinline)) static void copy_band(float *copy, const rl_stencil *s
   }
 }
 
-__attribute__((noinline)) static void sum_terms(float *out, size_t length, const float *copy,
-                                                const size_t *offsets, const float *weights,
-                                                size_t terms, float bias) {
+static void sum_terms(float *out, size_t length, const float *copy, const size_t *offsets,
+                      const float *weights, size_t terms, float bias) {
   for (size_t at = 0; at < length; at += RUN, out += RUN, copy += RUN) {
     rl_f32x4 sums[RUN_VECTORS];
     RL_UNROLLED(i, RUN_VECTORS) sums[i] = rl_v_splat(bias);
@@ -114,13 +111,17 @@ void rl_apply_stencil(const rl_stencil *s, size_t band, rl_span groups, float *s
   float *sums = scratch + s->copy_floats, *weights = sums + s->band_floats;
   band_plan b;
   start_band(&b, s, band, scratch);
-  for (size_t i = groups.first; i < groups.first + groups.count; i++) {
-    size_t group = i % c->groups;
+  bool weights_are_dense = true;
+  for (size_t t = 0; t < s->terms; t++) weights_are_dense &= s->weight_offsets[t] == (ptrdiff_t)t;
+  size_t group = groups.first % c->groups;
+  for (size_t i = groups.first; i < groups.first + groups.count; i++, group++) {
+    if (group == c->groups) group = 0;
     copy_band(scratch, s, &b, i);
     for (size_t target = 0; target < c->targets; target++) {
       const float *weight = c->weight + group * c->weight_per_group + target * c->weight_per_target;
-      for (size_t t = 0; t < s->terms; t++) weights[t] = weight[s->weight_offsets[t]];
-      sum_terms(sums, b.length, scratch, s->offsets, weights, s->terms,
+      for (size_t t = 0; t < s->terms && !weights_are_dense; t++)
+        weights[t] = weight[s->weight_offsets[t]];
+      sum_terms(sums, b.length, scratch, s->offsets, weights_are_dense ? weight : weights, s->terms,
                 c->bias ? c->bias[group * c->targets + target] : 0);
       rl_copy_grid(band_of_target(c, &b, i * c->targets + target), target_grid(c), sums,
                    (rl_grid){s->pitch, 1}, b.rows, c->x.count);

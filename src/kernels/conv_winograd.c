@@ -52,10 +52,8 @@ RL_INLINE void store_window_row(float *to, size_t stride, rl_f32x4 a, rl_f32x4 b
 }
 
 // Transforms the windows of one tile's patches, in every channel.
-__attribute__((noinline)) static void transform_windows(float *panel, size_t stride,
-                                                        const float *source, size_t pitch,
-                                                        size_t plane, size_t channels,
-                                                        const patch *patches) {
+static void transform_windows(float *panel, size_t stride, const float *source, size_t pitch,
+                              size_t plane, size_t channels, const patch *patches) {
   for (size_t half = 0; half < 2 * channels; half++, panel += 4) {
     const patch *four = patches + half % 2 * 4;
     const float *in = source + half / 2 * plane;
@@ -85,9 +83,8 @@ RL_INLINE void store_kernel_row(float *to, ptrdiff_t stride, rl_f32x4 a, rl_f32x
 
 // Transforms one target's kernels, each nine floats in a row. The transform's halves are left to
 // finish_patches, which has fewer values to scale.
-__attribute__((noinline)) static void transform_kernels(float *to, ptrdiff_t stride,
-                                                        const float *weight, size_t per_source,
-                                                        size_t sources) {
+static void transform_kernels(float *to, ptrdiff_t stride, const float *weight, size_t per_source,
+                              size_t sources) {
   for (size_t s = 0; s < sources; s += 4, to += 4) {
     const float *k[4];
     rl_f32x4 g[9];
@@ -112,10 +109,8 @@ RL_INLINE void reduce(rl_f32x4 *first, rl_f32x4 *second, rl_f32x4 a, rl_f32x4 b,
 }
 
 // Writes one channel's patches. The result is NaN in some lane if any value is not finite.
-__attribute__((noinline)) static rl_f32x4 finish_patches(float *target, size_t pitch,
-                                                         const float *sums, size_t stride,
-                                                         float bias, const patch *patches,
-                                                         size_t count) {
+static rl_f32x4 finish_patches(float *target, size_t pitch, const float *sums, size_t stride,
+                               float bias, const patch *patches, size_t count) {
   const rl_f32x4 half = rl_v_splat(0.5f), offset = rl_v_splat(bias);
   rl_f32x4 check = rl_v_splat(0);
   for (size_t first = 0; first < count; first += 4, sums += 4) {

@@ -9,7 +9,7 @@ enum { BLOCK_ROWS = 48, BLOCK_COLUMNS = RL_MAX_PACKED, BLOCK_DEPTH = RL_MAX_PACK
 
 static size_t packed_floats(size_t m, size_t n, size_t k) {
   size_t width = rl_round_up(rl_min_size(n, BLOCK_COLUMNS), RL_TILE_COLUMNS);
-  return rl_round_up(rl_min_size(k, BLOCK_DEPTH), 4) * (width + rl_min_size(m, BLOCK_ROWS));
+  return rl_round_up(rl_min_size(k, BLOCK_DEPTH), 8) * (width + rl_min_size(m, BLOCK_ROWS));
 }
 
 // A skinny product may be transposed.
@@ -119,14 +119,30 @@ static void multiply_rows(const rl_gemm *g, const block *b, size_t row, size_t r
   }
 }
 
+// Whether the rows of `a` are made of dense runs that are long enough to be read where they lie.
+static bool has_dense_runs(const rl_gemm *g) {
+  return g->a.columns.stride == 1 && (!g->a.columns.inner || g->a.columns.inner >= 48);
+}
+
+// A block of terms stops at the end of such a run.
+static size_t block_depth(const rl_gemm *g, size_t term) {
+  const rl_matrix_axis *axis = &g->a.columns;
+  size_t left = g->k - term;
+  if (axis->inner && has_dense_runs(g))
+    left = rl_min_size(left, axis->inner - (axis->first + term) % axis->inner);
+  return rl_min_size(left, rl_even_block(left, BLOCK_DEPTH, 8));
+}
+
 static void multiply_block(const rl_gemm *g, const block *b, size_t term, float *scratch) {
-  bool packs = !rl_axis_is_dense(&g->a.columns) && b->depth;
+  bool packs = !has_dense_runs(g) && b->depth;
+  ptrdiff_t start[8];
+  rl_axis_offsets(start, &g->a.columns, term, 1);
   size_t most = packs ? rl_even_block(g->m, BLOCK_ROWS, 12) : g->m;
-  ptrdiff_t stride = packs ? (ptrdiff_t)rl_round_up(b->depth, 4) : g->a.rows.stride;
+  ptrdiff_t stride = packs ? (ptrdiff_t)rl_round_up(b->depth, 8) : g->a.rows.stride;
   for (size_t top = 0, height; top < g->m; top += height) {
     height = rl_min_size(most, g->m - top);
     if (packs) rl_pack_rows(scratch, &g->a, top, height, term, b->depth);
-    const float *a = packs ? scratch : g->a.data + term;
+    const float *a = packs ? scratch : g->a.data + *start;
     for (size_t i = 0, rows; i < height; i += rows) {
       rows = rl_tile_rows(height - i);
       multiply_rows(g, b, top + i, rows, a + (ptrdiff_t)i * stride, stride);
@@ -136,40 +152,44 @@ static void multiply_block(const rl_gemm *g, const block *b, size_t term, float 
 
 static void multiply_packed(const rl_gemm *g, float *scratch) {
   size_t width = rl_even_block(g->n, BLOCK_COLUMNS, RL_TILE_COLUMNS);
-  size_t depth = rl_even_block(g->k, BLOCK_DEPTH, 4);
   block b;
   b.panels = scratch;
   for (size_t column = 0; column < g->n; column += b.columns) {
     start_block(&b, g, column, rl_min_size(width, g->n - column));
     size_t term = 0;
     do {
-      b.depth = rl_min_size(depth, g->k - term);
+      b.depth = block_depth(g, term);
       b.adds = term || g->accumulate;
       if (b.depth) rl_pack_panels(scratch, &g->b, term, b.depth, column, b.columns);
-      multiply_block(g, &b, term, scratch + width * depth);
+      multiply_block(g, &b, term, scratch + width * b.depth);
       term += b.depth;
     } while (term < g->k);
   }
 }
 
-typedef enum { PACKED, BY_DOTS, BY_ROWS } method;
+typedef enum { PACKED, BY_DOTS, BY_ROWS, TINY } method;
 
-// For a product with at least as many columns as rows, or the transpose of one.
+// A skinny product with more rows than columns is computed as its transpose.
 static method choose_method(const rl_gemm *g) {
+  if (!g->k || g->a.columns.inner || g->b.rows.inner || g->b.columns.inner || g->c.columns.inner)
+    return PACKED;
+  if (g->n <= 4 && g->k <= RL_MAX_TINY_TERMS && g->c.columns.stride == 1) return TINY;
   bool transposes = g->n < g->m;
   size_t few = transposes ? g->n : g->m, many = transposes ? g->m : g->n;
-  if (few > RL_MAX_SKINNY_ROWS || !g->k || g->a.columns.inner || g->b.rows.inner ||
-      g->b.columns.inner || g->c.columns.inner)
-    return PACKED;
+  if (few > RL_MAX_SKINNY_ROWS) return PACKED;
   ptrdiff_t along = transposes ? g->a.columns.stride : g->b.rows.stride;
   ptrdiff_t across = transposes ? g->a.rows.stride : g->b.columns.stride;
   ptrdiff_t c_step = transposes ? g->c.rows.stride : g->c.columns.stride;
   // Each dot product ends with a sum across lanes, which a short one does not repay.
   if (along == 1 && g->k >= 16 * few) return BY_DOTS;
-  return across == 1 && c_step == 1 && many >= 32 * few && g->k >= 16 ? BY_ROWS : PACKED;
+  return across == 1 && c_step == 1 && few <= 12 && many >= 32 * few && g->k >= 16 ? BY_ROWS
+                                                                                   : PACKED;
 }
 
-bool rl_gemm_is_skinny(const rl_gemm *g) { return choose_method(g) != PACKED; }
+bool rl_gemm_is_skinny(const rl_gemm *g) {
+  method chosen = choose_method(g);
+  return chosen == BY_DOTS || chosen == BY_ROWS;
+}
 
 static rl_matrix transposed(const rl_matrix *m) {
   return (rl_matrix){m->data, m->columns, m->rows};
@@ -197,13 +217,7 @@ static void multiply_by_rows(rl_gemm *g, float *scratch) {
   if (part.n) multiply_packed(&part, scratch);
 }
 
-void rl_gemm_f32(const rl_gemm *g, float *scratch) {
-  if (!g->m || !g->n) return;
-  method chosen = choose_method(g);
-  if (chosen == PACKED) {
-    multiply_packed(g, scratch);
-    return;
-  }
+static void multiply_skinny(const rl_gemm *g, method chosen, float *scratch) {
   if (!g->accumulate) fill_with_bias(g);
   rl_gemm wide =
       g->n < g->m
@@ -211,4 +225,12 @@ void rl_gemm_f32(const rl_gemm *g, float *scratch) {
           : *g;
   if (chosen == BY_DOTS) rl_gemm_by_dots(&wide, scratch);
   else multiply_by_rows(&wide, scratch);
+}
+
+void rl_gemm_f32(const rl_gemm *g, float *scratch) {
+  if (!g->m || !g->n) return;
+  method chosen = choose_method(g);
+  if (chosen == PACKED) multiply_packed(g, scratch);
+  else if (chosen == TINY) rl_gemm_tiny(g);
+  else multiply_skinny(g, chosen, scratch);
 }

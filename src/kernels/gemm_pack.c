@@ -10,15 +10,16 @@ void rl_axis_offsets(ptrdiff_t *offsets, const rl_matrix_axis *axis, size_t star
     line =
         (ptrdiff_t)(lines / axis->middle) * axis->outer_stride + (ptrdiff_t)y * axis->middle_stride;
   }
-  for (size_t i = 0; i < count; i++, x++) {
-    if (x == inner && inner) {
-      x = 0;
-      if (++y == axis->middle) {
-        line += axis->outer_stride - (ptrdiff_t)(y - 1) * axis->middle_stride;
-        y = 0;
-      } else line += axis->middle_stride;
+  for (size_t i = 0; i < count; x = 0) {
+    size_t end = inner ? rl_min_size(count, i + inner - x) : count;
+    for (ptrdiff_t offset = line + (ptrdiff_t)x * stride; i < end; i++) {
+      offsets[i] = offset;
+      offset += stride;
     }
-    offsets[i] = line + (ptrdiff_t)x * stride;
+    if (++y == axis->middle) {
+      line += axis->outer_stride - (ptrdiff_t)(y - 1) * axis->middle_stride;
+      y = 0;
+    } else line += axis->middle_stride;
   }
   for (size_t i = count; i % 8; i++) offsets[i] = offsets[count - 1];
 }
@@ -51,12 +52,6 @@ static void pack_strip(float *to, size_t to_stride, const float *data, const row
     for (; row < end; row++, to += to_stride) rl_v_store(to, rl_v_load(c0 + *row));
     return;
   }
-  if (steps_by(columns, 2)) {
-    for (; row < end; row++, to += to_stride)
-      rl_v_store(
-          to, __builtin_shufflevector(rl_v_load(c0 + *row), rl_v_load(c0 + *row + 3), 0, 2, 5, 7));
-    return;
-  }
   for (const bool *adjacent = list->adjacent; row < end; adjacent++) {
     if (*adjacent) {
       rl_f32x4 v0 = rl_v_load(c0 + *row), v1 = rl_v_load(c1 + *row);
@@ -73,6 +68,29 @@ static void pack_strip(float *to, size_t to_stride, const float *data, const row
     const ptrdiff_t *stop = end - row < 4 ? end : row + 4;
     for (; row < stop; row++, to += to_stride)
       rl_v_store(to, (rl_f32x4){c0[*row], c1[*row], c2[*row], c3[*row]});
+  }
+}
+
+// Copies eight columns. The common layouts take one pass over the rows.
+static void pack_two_strips(float *to, size_t to_stride, const float *data, const row_list *list,
+                            const ptrdiff_t *columns) {
+  const float *left = data + columns[0], *right = data + columns[4];
+  const ptrdiff_t *row = list->offsets, *end = row + list->count;
+  if (steps_by(columns, 1) && steps_by(columns + 4, 1)) {
+    for (; row < end; row++, to += to_stride) {
+      ptrdiff_t offset = *row;
+      rl_v_store(to, rl_v_load(left + offset));
+      rl_v_store(to + 4, rl_v_load(right + offset));
+    }
+  } else if (steps_by(columns, 2) && steps_by(columns + 4, 2)) {
+    for (; row < end; row++, to += to_stride) {
+      ptrdiff_t offset = *row;
+      rl_v_store(to, rl_load_every_other(left + offset));
+      rl_v_store(to + 4, rl_load_every_other(right + offset));
+    }
+  } else {
+    pack_strip(to, to_stride, data, list, columns);
+    pack_strip(to + 4, to_stride, data, list, columns + 4);
   }
 }
 
@@ -112,9 +130,8 @@ void rl_pack_panels(float *to, const rl_matrix *from, size_t row, size_t rows, s
   }
   ptrdiff_t offsets[RL_MAX_PACKED];
   rl_axis_offsets(offsets, &from->columns, column, columns);
-  for (size_t j = 0; j < rl_round_up(columns, RL_TILE_COLUMNS); j += 4)
-    pack_strip(to + (j - j % RL_TILE_COLUMNS) * rows + j % RL_TILE_COLUMNS, RL_TILE_COLUMNS,
-               from->data, &list, offsets + j);
+  for (size_t j = 0; j < columns; j += RL_TILE_COLUMNS)
+    pack_two_strips(to + j * rows, RL_TILE_COLUMNS, from->data, &list, offsets + j);
 }
 
 void rl_pack_rows(float *to, const rl_matrix *from, size_t row, size_t rows, size_t column,
@@ -123,6 +140,6 @@ void rl_pack_rows(float *to, const rl_matrix *from, size_t row, size_t rows, siz
   ptrdiff_t offsets[RL_MAX_PACKED];
   list_rows(&list, &from->rows, row, rows);
   rl_axis_offsets(offsets, &from->columns, column, columns);
-  for (size_t j = 0; j < columns; j += 4)
-    pack_strip(to + j, rl_round_up(columns, 4), from->data, &list, offsets + j);
+  for (size_t j = 0; j < columns; j += 8)
+    pack_two_strips(to + j, rl_round_up(columns, 8), from->data, &list, offsets + j);
 }

@@ -17,6 +17,6 @@ void rl_axis_offsets(ptrdiff_t *offsets, const rl_matrix_axis *axis, size_t star
 void rl_pack_panels(float *to, const rl_matrix *from, size_t row, size_t rows, size_t column,
                     size_t columns);
 
-// Dense rows that start rl_round_up(columns, 4) apart.
+// Dense rows that start rl_round_up(columns, 8) apart.
 void rl_pack_rows(float *to, const rl_matrix *from, size_t row, size_t rows, size_t column,
                   size_t columns);

@@ -131,3 +131,28 @@ void rl_gemm_by_rows(const rl_gemm *g) {
     }
   }
 }
+
+// Up to four elements. The other lanes repeat the first.
+RL_INLINE rl_f32x4 gather(const float *from, ptrdiff_t step, size_t n) {
+  return (rl_f32x4){from[0], from[n > 1 ? step : 0], from[n > 2 ? 2 * step : 0],
+                    from[n > 3 ? 3 * step : 0]};
+}
+
+void rl_gemm_tiny(const rl_gemm *g) {
+  size_t n = g->n, k = g->k;
+  ptrdiff_t a_step = g->a.columns.stride;
+  rl_f32x4 b[RL_MAX_TINY_TERMS],
+      bias = g->column_bias ? gather(g->column_bias, 1, n) : rl_v_splat(0);
+  for (size_t t = 0; t < k; t++)
+    b[t] = gather(g->b.data + (ptrdiff_t)t * g->b.rows.stride, g->b.columns.stride, n);
+  for (size_t i = 0; i < g->m; i++) {
+    const float *a = g->a.data + (ptrdiff_t)i * g->a.rows.stride;
+    float *c = g->c.data + (ptrdiff_t)i * g->c.rows.stride;
+    rl_f32x4 sum = g->accumulate ? gather(c, 1, n)
+                   : g->row_bias ? rl_v_splat(g->row_bias[i])
+                                 : bias;
+    for (size_t t = 0; t < k; t++) sum = rl_v_madd(rl_v_splat(a[(ptrdiff_t)t * a_step]), b[t], sum);
+    if (n == 4) rl_v_store(c, sum);
+    else rl_v_store_part(c, sum, n);
+  }
+}

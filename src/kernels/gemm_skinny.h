@@ -3,7 +3,7 @@
 
 #include "kernels/gemm.h"
 
-enum { RL_MAX_SKINNY_ROWS = 12, RL_SKINNY_DEPTH = 4096 };
+enum { RL_MAX_SKINNY_ROWS = 24, RL_SKINNY_DEPTH = 4096 };
 
 // Adds a b to `c`. The columns of `b` are dense. `scratch` has room for m rows of RL_SKINNY_DEPTH
 // terms, or of k if that is less.
@@ -16,3 +16,9 @@ void rl_gemm_by_rows(const rl_gemm *g);
 
 // The dot products of `a` with four dense vectors.
 rl_f32x4 rl_four_dots(const float *a, const float *const *b, size_t k);
+
+enum { RL_MAX_TINY_TERMS = 16 };
+
+// The whole product, for a result of at most four dense columns, where packing costs more than the
+// sums.
+void rl_gemm_tiny(const rl_gemm *g);

@@ -13,6 +13,11 @@ static inline size_t rl_even_block(size_t n, size_t most, size_t unit) {
   return rl_round_up(n <= most ? n : rl_ceil_div(n, rl_ceil_div(n, most)), unit);
 }
 
+// Elements 0, 2, 4 and 6, without reading past the last of them.
+RL_INLINE rl_f32x4 rl_load_every_other(const float *from) {
+  return __builtin_shufflevector(rl_v_load(from), rl_v_load(from + 3), 0, 2, 5, 7);
+}
+
 enum { RL_TILE_COLUMNS = 8, RL_MAX_TILE_ROWS = 6 };
 
 // A run of tiles side by side: c = a b + addend.

@@ -29,6 +29,22 @@ static rl_gemm product_at(const gemm_job *job, size_t index) {
   return g;
 }
 
+// Each item is a whole product. Only the pointers change, since copying the rest costs more than a
+// tiny product.
+static void multiply_whole(void *context, size_t begin, size_t end, int thread) {
+  const gemm_job *job = context;
+  const rl_gemm *first = job->first;
+  rl_gemm g = *first;
+  for (size_t i = begin; i < end; i++) {
+    g.a.data = first->a.data;
+    g.b.data = first->b.data;
+    g.c.data = first->c.data;
+    g.row_bias = first->row_bias;
+    if (i) job->locate(job->context, i, &g);
+    rl_gemm_f32(&g, job->scratch + thread * job->scratch_floats);
+  }
+}
+
 static float *partial_sum(const gemm_job *job, size_t index, size_t term_piece) {
   return job->partial_sums +
          (index * (job->term_pieces - 1) + term_piece - 1) * job->first->m * job->first->n;
@@ -39,19 +55,16 @@ static void multiply_pieces(void *context, size_t begin, size_t end, int thread)
   size_t blocks = job->row_pieces * job->column_pieces, pieces = blocks * job->term_pieces;
   for (size_t i = begin; i < end; i++) {
     rl_gemm g = product_at(job, i / pieces);
-    if (pieces > 1) {
-      size_t term_piece = i % pieces / blocks, term = term_piece * job->terms;
-      size_t row = i % blocks / job->column_pieces * job->rows,
-             column = i % job->column_pieces * job->columns;
-      if (term_piece)
-        g = (rl_gemm){
-            g.m, g.n,
-            g.k, g.a,
-            g.b, rl_strided_matrix(partial_sum(job, i / pieces, term_piece), (ptrdiff_t)g.n, 1)};
-      g = rl_gemm_part(&g, row, rl_min_size(job->rows, g.m - row), column,
-                       rl_min_size(job->columns, g.n - column), term,
-                       rl_min_size(job->terms, g.k - term));
-    }
+    size_t term_piece = i % pieces / blocks, term = term_piece * job->terms;
+    size_t row = i % blocks / job->column_pieces * job->rows,
+           column = i % job->column_pieces * job->columns;
+    if (term_piece)
+      g = (rl_gemm){
+          g.m, g.n, g.k,
+          g.a, g.b, rl_strided_matrix(partial_sum(job, i / pieces, term_piece), (ptrdiff_t)g.n, 1)};
+    g = rl_gemm_part(&g, row, rl_min_size(job->rows, g.m - row), column,
+                     rl_min_size(job->columns, g.n - column), term,
+                     rl_min_size(job->terms, g.k - term));
     rl_gemm_f32(&g, job->scratch + thread * job->scratch_floats);
   }
 }
@@ -137,7 +150,8 @@ bool rl_parallel_gemm(const rl_gemm *first, size_t count, rl_gemm_locator *locat
   job.partial_sums = job.scratch + all_scratch;
   // A small product costs about as much to set up as 4,096 multiplications.
   double grain = (skinny ? LEAST_SKINNY_WORK : LEAST_WORK) / (work / (double)pieces + 4096);
-  rl_parallel_for(count * pieces, grain < 1 ? 1 : (size_t)grain, multiply_pieces, &job);
+  rl_parallel_for(count * pieces, grain < 1 ? 1 : (size_t)grain,
+                  pieces > 1 ? multiply_pieces : multiply_whole, &job);
   if (job.term_pieces > 1)
     rl_parallel_for(count * m, rl_grain(n * job.term_pieces), add_partial_sums, &job);
   rl_unwind(mark);

@@ -3,7 +3,7 @@
 
 #include "kernels/gemm.h"
 
-// Moves the pointers of `g`, a copy of the first product, to those of product `index`.
+// Moves the matrices and row bias of `g`, a copy of the first product, to those of product `index`.
 typedef void rl_gemm_locator(const void *context, size_t index, rl_gemm *g);
 
 // Runs `count` products of one shape. False if there is no memory.

@@ -35,6 +35,8 @@ typedef struct {
 
 // Where the matrix of `t` for an index of the batch starts.
 static ptrdiff_t batch_offset(const product *p, const rl_tensor *t, size_t index) {
+  if (t->ndim == 3 && p->batch.n == 1)
+    return t->shape[0] > 1 ? (ptrdiff_t)index * (ptrdiff_t)t->strides[0] : 0;
   ptrdiff_t offset = 0;
   for (int d = t->ndim - 3, b = p->batch.n - 1; d >= 0; d--, b--) {
     size_t size = (size_t)p->batch.v[b];
