@@ -30,16 +30,22 @@ RL_INLINE void add_term(rl_f32x4 sums[][2], const float *const *a, const float *
 }
 
 RL_INLINE void multiply(const rl_tile_run *run, size_t tiles, int rows, bool whole) {
-  for (size_t tile = 0; tile < tiles; tile++) {
+  const float *panel = run->b, *addends = run->addend, *a_rows[RL_MAX_TILE_ROWS];
+  float *results = run->c;
+  ptrdiff_t c_stride = run->c_stride, addend_stride = run->addend_stride,
+            addend_step = run->addend_step;
+  size_t depth = run->k;
+  RL_UNROLLED(r, rows) a_rows[r] = run->a + r * run->a_stride;
+  for (; tiles; tiles--) {
     rl_f32x4 sums[RL_MAX_TILE_ROWS][2];
-    const float *a[RL_MAX_TILE_ROWS], *b = run->b + tile * run->k * RL_TILE_COLUMNS;
+    const float *a[RL_MAX_TILE_ROWS], *b = panel;
     RL_UNROLLED(r, rows) {
       sums[r][0] = sums[r][1] = rl_v_splat(0);
-      a[r] = run->a + r * run->a_stride;
+      a[r] = a_rows[r];
     }
     // A way out after each term keeps compilers from interleaving the terms, which would spill
     // sums.
-    for (size_t k = run->k; k; k -= 4, b += 4 * RL_TILE_COLUMNS) {
+    for (size_t k = depth; k; k -= 4, b += 4 * RL_TILE_COLUMNS) {
       add_term(sums, a, b, 0, rows, whole);
       if (k < 2) break;
       add_term(sums, a, b, 1, rows, whole);
@@ -50,14 +56,19 @@ RL_INLINE void multiply(const rl_tile_run *run, size_t tiles, int rows, bool who
       RL_UNROLLED(r, rows) a[r] += 4;
     }
     // Adding last makes the sum a blocked one, whose error grows slowly with k.
-    float *c = run->c + tile * RL_TILE_COLUMNS;
-    const float *addend = run->addend + (ptrdiff_t)tile * run->addend_step;
-    ptrdiff_t c_stride = run->c_stride, addend_stride = run->addend_stride;
+    float *c = results;
+    const float *addend = addends;
     RL_UNROLLED(r, rows) {
-      rl_v_store(c + r * c_stride, sums[r][0] + rl_v_load(addend + r * addend_stride));
-      if (whole)
-        rl_v_store(c + r * c_stride + 4, sums[r][1] + rl_v_load(addend + r * addend_stride + 4));
+      if (r) {
+        c += c_stride;
+        addend += addend_stride;
+      }
+      rl_v_store(c, sums[r][0] + rl_v_load(addend));
+      if (whole) rl_v_store(c + 4, sums[r][1] + rl_v_load(addend + 4));
     }
+    panel += depth * RL_TILE_COLUMNS;
+    results += RL_TILE_COLUMNS;
+    addends += addend_step;
   }
 }
 

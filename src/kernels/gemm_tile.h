@@ -4,7 +4,7 @@
 #include "kernels/simd.h"
 
 // A loop with a small constant count, whose arrays then live in registers.
-#define RL_UNROLLED(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+#define RL_UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
 static inline size_t rl_round_up(size_t n, size_t unit) { return rl_ceil_div(n, unit) * unit; }
 

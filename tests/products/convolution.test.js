@@ -137,6 +137,21 @@ test('3x3 layers wide enough for the Winograd transform equal the definition', (
   );
 });
 
+test('depthwise 3x3 layers equal the definition', () => {
+  checkLayers(
+    {
+      batch: between(1, 2),
+      groups: between(1, 3),
+      inputs: fc.constant(1),
+      outputs: fc.constant(1),
+      size: fc.tuple(between(1, 37), between(4, 26)),
+      stride: between(1, 2).map((n) => [n, n]),
+      padding: pair(fc.constantFrom(1, 1, 0, 2)),
+    },
+    80,
+  );
+});
+
 test.each([
   ['blocks of Winograd patches', { batch: 2, inputs: 16, outputs: 17, size: [23, 26] }],
   ['blocks of Winograd targets', { inputs: 24, outputs: 250, size: [8, 8] }],
@@ -162,7 +177,7 @@ test.each([
     'a batch padded in parts',
     { batch: 5, inputs: 5, outputs: 5, size: [160, 160], stride: [5, 5] },
   ],
-  ['depthwise bands', { batch: 2, groups: 3, inputs: 1, outputs: 1, size: [90, 75] }],
+  ['depthwise bands', { batch: 2, groups: 3, inputs: 1, outputs: 2, size: [90, 75] }],
   [
     'strided depthwise bands',
     { groups: 3, inputs: 1, outputs: 2, size: [91, 75], kernel: [5, 5], stride: [2, 2] },

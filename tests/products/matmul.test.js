@@ -69,6 +69,7 @@ test.each([
   ['one row', 1, 515, 301],
   ['three rows', 3, 301, 277],
   ['eleven rows', 11, 70, 403],
+  ['a few rows of many columns', 7, 233, 35],
   ['one column', 515, 1, 301],
   ['two columns', 301, 2, 99],
   ['long rows', 2, 19, 9001],

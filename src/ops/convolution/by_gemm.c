@@ -12,6 +12,7 @@ typedef struct {
 
 // Merges the dimensions where it can, since plain axes have faster paths.
 static rl_matrix_axis nested_axis(dimension outer, dimension middle, dimension inner) {
+  if (!middle.size || !inner.size) return (rl_matrix_axis){1};
   dimension given[] = {middle, outer}, kept[3] = {inner, {1}, {1}};
   int last = 0;
   for (int i = 0; i < 2; i++) {

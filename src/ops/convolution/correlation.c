@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/object.h"
+#include "kernels/conv_depthwise.h"
 #include "parallel/parallel.h"
 
 enum { MOST_PADDED_FLOATS = 1 << 19 };
@@ -54,7 +55,16 @@ bool rl_padded_images(rl_correlation *part, const rl_correlation *c, size_t firs
   return true;
 }
 
+static void run_depthwise(void *context, size_t begin, size_t end, int thread) {
+  rl_depthwise_3x3(context, (rl_span){begin, end - begin});
+}
+
 void rl_correlate(const rl_correlation *c) {
+  if (rl_is_depthwise_3x3(c)) {
+    rl_parallel_for(c->images * c->groups, rl_grain(2 * c->y.count * c->x.count), run_depthwise,
+                    (void *)c);
+    return;
+  }
   size_t mark = rl_mark();
   if (!rl_correlate_by_stencil(c, false) && !rl_correlate_by_winograd(c))
     rl_correlate_by_gemm(c, false);
