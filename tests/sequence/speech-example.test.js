@@ -1,0 +1,76 @@
+// The example on generated audio, in which each digit is a tone of its own pitch.
+const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const { WaveFile } = require('wavefile');
+
+const example = (name) => join(__dirname, '../../examples/speech', name);
+const run = (name, ...args) => execFileSync(process.execPath, [example(name), ...args]).toString();
+
+function tones(digits, { rate = 8000, seconds = 0.25, channels = 1, depth = '16' } = {}) {
+  const length = Math.round(rate * seconds);
+  const samples = Float64Array.from({ length: digits.length * length }, (_, i) => {
+    const envelope = Math.sin((Math.PI * (i % length)) / length) ** 2;
+    const hertz = 300 * 1.27 ** digits[Math.floor(i / length)];
+    return 0.8 * envelope * Math.sin((2 * Math.PI * hertz * i) / rate);
+  });
+  const wav = new WaveFile();
+  wav.fromScratch(channels, rate, '64', Array(channels).fill(samples));
+  wav.toBitDepth(depth);
+  return wav;
+}
+
+let folder;
+let report;
+
+beforeAll(() => {
+  folder = fs.mkdtempSync(join(tmpdir(), 'rushlight-speech-'));
+  for (let digit = 0; digit < 10; digit++) {
+    for (const take of [0, 1, 5, 6, 7]) {
+      const wav = tones([digit], { seconds: 0.2 + 0.015 * ((take * 3) % 7) });
+      fs.writeFileSync(join(folder, `${digit}_tone_${take}.wav`), wav.toBuffer());
+    }
+  }
+  report = run(
+    'train.mjs',
+    '--data',
+    folder,
+    '--steps',
+    '150',
+    '--checkpoint',
+    join(folder, 'model.safetensors'),
+  );
+});
+
+afterAll(() => fs.rmSync(folder, { recursive: true }));
+
+test('a short run learns the digits', () => {
+  expect(Number(report.match(/digit error rate: ([\d.]+)%/)[1])).toBeLessThanOrEqual(10);
+});
+
+test('it transcribes any common rate, depth and channel count', () => {
+  const formats = [
+    { rate: 8000, depth: '16' },
+    { rate: 16000, depth: '24', channels: 2 },
+    { rate: 44100, depth: '16', channels: 2 },
+    { rate: 22050, depth: '8' },
+    { rate: 48000, depth: '32f', channels: 6 },
+    { rate: 11025, depth: '32' },
+  ];
+  const files = formats.map((format, i) => {
+    fs.writeFileSync(join(folder, `said-${i}.wav`), tones([7, 2, 5], format).toBuffer());
+    return join(folder, `said-${i}.wav`);
+  });
+  const lines = run('transcribe.mjs', join(folder, 'model.safetensors'), ...files);
+  expect(lines).toBe(files.map((file) => `${file}: 7 2 5\n`).join(''));
+});
+
+test('a file that is not audio gets one clear line', () => {
+  const args = [example('transcribe.mjs'), join(folder, 'model.safetensors'), __filename];
+  const { status, stderr } = spawnSync(process.execPath, args);
+  expect([status, stderr.toString()]).toEqual([
+    1,
+    expect.stringMatching(/^error: cannot read .* as a WAV file.*\n$/),
+  ]);
+});
