@@ -7,7 +7,7 @@
 #include "kernels/cast.h"
 #include "parallel/parallel.h"
 
-enum { CHUNK = 512, MAX_OPERANDS = 1 + RL_MAX_LOOP_INPUTS };
+enum { CHUNK = 512, SHORT_ROW = 32, MAX_OPERANDS = 1 + RL_MAX_LOOP_INPUTS };
 
 // Operand 0 is the output.
 typedef struct {
@@ -17,7 +17,19 @@ typedef struct {
   rl_dtype stored[MAX_OPERANDS], computed[MAX_OPERANDS];
   bool buffered[MAX_OPERANDS]; // Strided or of another dtype, so staged through a dense chunk.
   size_t chunk;
+  // Each step of the iterator is a row of `width` elements, which is 1 unless rows are short.
+  size_t width;
+  ptrdiff_t stride_in_row[MAX_OPERANDS];
 } map_job;
+
+// Copies `n` steps of input `k` into a dense buffer.
+static void stage(const map_job *job, int k, void *buffer, const char *from, size_t n) {
+  size_t size = rl_dtype_size(job->computed[k]);
+  for (size_t i = 0; i < job->width; i++)
+    rl_cast_run((char *)buffer + i * size, job->computed[k], (ptrdiff_t)(size * job->width),
+                rl_advance(from, i, job->stride_in_row[k]), job->stored[k], job->it.stride[k][0],
+                n);
+}
 
 static void map_range(void *context, size_t begin, size_t end, int thread) {
   const map_job *job = context;
@@ -35,13 +47,12 @@ static void map_range(void *context, size_t begin, size_t end, int thread) {
         const char *from = rl_advance(run.at[k], done, it->stride[k][0]);
         in[k - 1] = job->buffered[k] ? (const void *)buffers[k] : from;
         if (!job->buffered[k] || (staged_from[k] == from && staged_count[k] >= n)) continue;
-        rl_cast_run(buffers[k], job->computed[k], (ptrdiff_t)rl_dtype_size(job->computed[k]), from,
-                    job->stored[k], it->stride[k][0], n);
+        stage(job, k, buffers[k], from, n);
         staged_from[k] = from;
         staged_count[k] = n;
       }
       char *to = rl_advance(run.at[0], done, it->stride[0][0]);
-      job->loop(job->buffered[0] ? (void *)buffers[0] : to, in, n, job->parameters);
+      job->loop(job->buffered[0] ? (void *)buffers[0] : to, in, n * job->width, job->parameters);
       if (job->buffered[0])
         rl_cast_run(to, job->stored[0], it->stride[0][0], buffers[0], job->computed[0],
                     (ptrdiff_t)rl_dtype_size(job->computed[0]), n);
@@ -63,16 +74,49 @@ static bool run_directly(const map_job *job, rl_tensors operands) {
   return true;
 }
 
+// A call of the loop for each short row would cost more than the work, so rows go in groups.
+static void group_short_rows(map_job *job) {
+  rl_iter *it = &job->it;
+  size_t width = it->size[0];
+  if (it->ndim < 2 || width >= SHORT_ROW || it->size[1] < 2 * width || job->buffered[0] ||
+      it->stride[0][1] != (ptrdiff_t)width * it->stride[0][0])
+    return;
+  for (int k = 0; k < it->count; k++) {
+    job->stride_in_row[k] = it->stride[k][0];
+    job->buffered[k] = job->buffered[k] || it->stride[k][1] != (ptrdiff_t)width * it->stride[k][0];
+    for (int d = 1; d < it->ndim; d++) it->stride[k][d - 1] = it->stride[k][d];
+  }
+  for (int d = 1; d < it->ndim; d++) it->size[d - 1] = it->size[d];
+  it->ndim--;
+  it->numel /= width;
+  job->width = width;
+  job->chunk = CHUNK / width;
+}
+
+// Reading such an input across its rows misses the cache at every element; a tiled copy does not.
+static bool is_large_and_transposed(const rl_tensor *t) {
+  if (t->contiguous || t->dtype != RL_F32 || t->numel < (int64_t)rl_grain(1)) return false;
+  bool has_dense_dim = false;
+  for (int d = 0; d < t->ndim; d++) {
+    if (t->strides[d] == 0) return false;
+    has_dense_dim |= t->strides[d] == 1 && t->shape[d] >= 4;
+  }
+  return has_dense_dim && t->strides[t->ndim - 1] > 1 && t->shape[t->ndim - 1] >= 4;
+}
+
 static void run_planned(map_job *job, rl_tensors operands) {
   rl_iter_init_any_order(&job->it, rl_shape(operands.v[0]), operands);
   job->chunk = SIZE_MAX;
+  job->width = 1;
   for (int k = 0; k < operands.n; k++) {
     job->stored[k] = operands.v[k]->dtype;
+    job->stride_in_row[k] = 0;
     job->buffered[k] = job->stored[k] != job->computed[k] ||
                        job->it.stride[k][0] != (ptrdiff_t)rl_dtype_size(job->stored[k]);
     if (job->buffered[k]) job->chunk = CHUNK;
   }
-  rl_parallel_for(job->it.numel, rl_grain(1), map_range, job);
+  group_short_rows(job);
+  rl_parallel_for(job->it.numel, rl_grain(job->width), map_range, job);
 }
 
 rl_tensor *rl_map(rl_call *c, const rl_loops *loops, rl_dtype dtype, rl_tensors inputs,
@@ -87,6 +131,10 @@ rl_tensor *rl_map(rl_call *c, const rl_loops *loops, rl_dtype dtype, rl_tensors 
   map_job job;
   rl_dtype computed = dtype == RL_F32 && !loops->f32 ? RL_F64 : rl_compute_dtype(dtype);
   job.loop = computed == RL_F32 ? loops->f32 : computed == RL_F64 ? loops->f64 : loops->i64;
+  if (dtype == RL_BOOL && loops->bools) {
+    computed = RL_BOOL;
+    job.loop = loops->bools;
+  }
   RL_REQUIRE(job.loop, RL_ERR_DTYPE, "%s is not supported", rl_dtype_name(dtype));
   job.parameters = parameters ? parameters : no_parameters;
   job.computed[0] = loops->gives_bool ? RL_BOOL : computed;
@@ -101,6 +149,7 @@ rl_tensor *rl_map(rl_call *c, const rl_loops *loops, rl_dtype dtype, rl_tensors 
     if (computed != dtype && input->dtype != dtype &&
         (rl_is_float(dtype) || rl_promote_dtypes(input->dtype, dtype) != dtype))
       input = rl_dense_copy(input, dtype);
+    else if (out->contiguous && is_large_and_transposed(input)) input = rl_dense(input);
     if (input && input->storage == out->storage) input = rl_unaliased_elementwise(input, out);
     if (!input) return NULL;
     operands[k + 1] = input;
