@@ -1,5 +1,5 @@
 // Saves a training run now and then and on Ctrl-C, and resumes it.
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import * as rl from 'rushlight';
 
 const VERSION = 1;
@@ -66,7 +66,10 @@ export class Checkpoint {
       random: rl.getRngState(),
       ...Object.fromEntries(this.#parts.map(([name, part]) => [name, part.stateDict()])),
     }));
-    await rl.save(state, this.#file);
+    // rl.save takes the format from the extension, and the file may be called anything.
+    const draft = `${this.#file}.new.safetensors`;
+    await rl.save(state, draft);
+    renameSync(draft, this.#file);
     if (this.#interruptedAt === null) return;
     console.log(`\nsaved ${this.#file}; run the same command to continue`);
     process.exit(130);
