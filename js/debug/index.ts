@@ -1,1 +1,1 @@
-export {};
+export { sanitize } from './sanitize';

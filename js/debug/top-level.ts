@@ -1,1 +1,1 @@
-export {};
+export { NumericsError, type NumericsKind } from './numerics-error';
