@@ -1,1 +1,2 @@
+export * from './crash-exports';
 export { sanitize } from './sanitize';

@@ -1,1 +1,2 @@
+export * from './crash-top-level';
 export { NumericsError, type NumericsKind } from './numerics-error';

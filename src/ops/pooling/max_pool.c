@@ -68,7 +68,7 @@ RL_OP(max_pool2d,
 
 RL_OP(max_pool1d_with_indices,
       "maxPool1d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
-      "int[] dilation=1, bool ceilMode=false, true returnIndices) "
+      "int[] dilation=1, bool ceilMode=false, true returnIndices=true) "
       "-> (Tensor values, Tensor indices)",
       "The same, with the place of each value in its flattened channel.", .forms = RL_FUNCTIONAL,
       .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_1d, .grad = grad_1d,
@@ -76,7 +76,7 @@ RL_OP(max_pool1d_with_indices,
 
 RL_OP(max_pool2d_with_indices,
       "maxPool2d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "
-      "int[] dilation=1, bool ceilMode=false, true returnIndices) "
+      "int[] dilation=1, bool ceilMode=false, true returnIndices=true) "
       "-> (Tensor values, Tensor indices)",
       "The same, with the place of each value in its flattened channel.", .forms = RL_FUNCTIONAL,
       .dtypes = RL_FLOATS, .flags = RL_MOVES, .forward = forward_2d, .grad = grad_2d,
