@@ -13,7 +13,11 @@ const numbers = new Map<string, number>();
 const origins = new Map<number, Origin>();
 let lastNumber = 0;
 
-export const currentStack = (): string => userFrames().join('\n');
+// This runs inside the core, whose frames look like any others once a source map library has been by.
+export const currentStack = (): string =>
+  userFrames()
+    .filter((frame) => !/wasm:\/\/|\.wasm:/.test(frame))
+    .join('\n');
 
 export function rememberOrigin(op: string): number {
   const stack = currentStack();

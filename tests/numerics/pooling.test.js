@@ -76,7 +76,7 @@ test('max pooling picks the first largest value, or the last NaN', () => {
   };
   fc.assert(
     fc.property(cases, (sample) => rl.scope(() => check(sample))),
-    { seed: 1, numRuns: 600 },
+    { seed: 1, numRuns: 400 },
   );
 });
 

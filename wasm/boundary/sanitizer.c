@@ -15,8 +15,8 @@ RL_IMPORT(forgetProblems) void forget_problems(void);
 typedef struct frame {
   struct frame *outer;
   const rl_call *call;
-  bool born_inside;  // In a custom Function, an op made a bad value, which it may yet discard.
-  unsigned imported; // What its ops passed on from tensors that are not its arguments.
+  bool born_inside; // In a custom Function, an op made a bad value, which it may yet discard.
+  bool adds_mask;   // One of its ops passed on an infinity, perhaps from outside its arguments.
   rl_value args[RL_MAX_PARAMS]; // With copies of the tensors that the call overwrites.
 } frame;
 
@@ -70,7 +70,7 @@ static void enter(rl_call *c) {
   f->outer = innermost;
   f->call = c;
   f->born_inside = false;
-  f->imported = 0;
+  f->adds_mask = false;
   innermost = f;
   for (int i = 0; c->op->kinds[i]; i++) {
     f->args[i] = rl_args(c)[i];
@@ -104,8 +104,8 @@ static unsigned scan_inputs(const rl_call *c) {
          scan_list((rl_tensors){c->saved, RL_MAX_SAVED});
 }
 
-// If each element of `result` comes from the matching ones of the inputs, lists those of floats.
-static int elementwise_sources(const rl_call *c, const rl_tensor *result, rl_tensor **sources) {
+// If each element of the result comes from the matching ones of the inputs, lists those of floats.
+static int elementwise_sources(const rl_call *c, rl_tensor **sources) {
   if (c->phase != RL_FORWARD || is_custom(c->op) ||
       !(c->op->map || is_named(c->op, " add sub mul div pow exp addcmul addcdiv ")))
     return 0;
@@ -122,11 +122,11 @@ static bool find_birth(const rl_call *c, rl_problem *problem, rl_tensor *t, unsi
   if (!present) return false;
   // Element by element where possible, so that a mask does not hide an overflow beside it.
   rl_tensor *sources[RL_MAX_PARAMS];
-  int count = elementwise_sources(c, t, sources);
+  int count = elementwise_sources(c, sources);
   unsigned wanted = present & ~excused & ~(count ? scan_numbers(c) : scan_inputs(c));
   if (!wanted || t->numel > RL_MAX_NUMEL ||
       !rl_find_new_value(&problem->element, t, wanted, (rl_tensors){sources, count})) {
-    if (c->parent && innermost && !innermost->born_inside) innermost->imported |= present;
+    if (c->parent && innermost && !innermost->born_inside) innermost->adds_mask = true;
     return false;
   }
   problem->kind = isnan(problem->element.value) ? RL_BORN_NAN : RL_BORN_INF;
@@ -209,7 +209,8 @@ static void check(const rl_call *live, frame *f) {
     forget_problems();
     return fail(&c, c.op->name, &problem);
   }
-  if (!find_any_birth(&c, live->args, &problem, f ? f->imported : 0)) return;
+  unsigned excused = f && f->adds_mask && c.phase == RL_FORWARD ? RL_HAS_INF : 0;
+  if (!find_any_birth(&c, live->args, &problem, excused)) return;
   bool accumulates = is_accumulation(live);
   frame *function = c.parent && c.phase == RL_FORWARD && !accumulates ? innermost : NULL;
   if (function && function->born_inside) return;
