@@ -92,7 +92,6 @@ export class Embedding extends Layer<EmbeddingOptions> {
     const { freeze, paddingIdx } = bindArguments(subject, args, { freeze: true, paddingIdx: null });
     const { shape } = checkTensor(subject, 'embeddings', embeddings);
     if (shape.length !== 2) throw invalid(`${subject}: the table must be 2-d, not ${show(shape)}`);
-    // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
     const layer = new this(shape[0], 0, paddingIdx);
     layer.dispose();
     return Object.assign(layer, {
