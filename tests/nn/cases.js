@@ -11,7 +11,13 @@ function values(shape, seed, dtype) {
 function build(spec, dtype, leaves) {
   if (Array.isArray(spec)) return spec.map((item) => build(item, dtype, leaves));
   if (!spec?.$) return spec;
-  if (spec.$ === 'module') return new rl.nn[spec.name](...buildArguments(spec, dtype, leaves));
+  if (spec.$ === 'module') {
+    const args = buildArguments(spec, dtype, leaves);
+    const module = new rl.nn[spec.name](...args);
+    // A transformer stack holds copies, and not the layer that it is given.
+    if (module.layers) args[0].dispose();
+    return module;
+  }
   if (spec.$ === 'same') return leaves[0];
   if ('values' in spec) return rl.tensor(spec.values, { dtype: spec.$ });
   let tensor = values(spec.shape, leaves.length + 1, dtype);

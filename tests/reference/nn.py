@@ -176,7 +176,7 @@ CASES = [
         P(T(3, 2, 4), T(3, 2, 4), CAUSAL, memory_key_padding_mask=PADDING),
     ),
     function("cosineSimilarity", T(2, 1, 3), T(4, 1), -1),
-    function("cosineSimilarity", T(2, 3), T(2, 3), eps=1.0),
+    function("cosineSimilarity", T(2, 3), T(3), dim=0),
     function("pad", T(1, 2, 3, 2), [1, 0, -1, 2, 0, 1], "replicate"),
     function("interpolate", T(1, 1, 3, 5), scale_factor=[1.7, 0.9], mode="bilinear"),
     function("interpolate", T(1, 1, 3, 5), [2, 7], mode="bilinear", align_corners=True),

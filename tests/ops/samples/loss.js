@@ -33,6 +33,10 @@ module.exports = {
     [T([7]), unit([7])],
     [T([2, 3]), unit([2, 3]), unit([2, 1]), { posWeight: unit([3]), reduction: 'sum' }],
   ],
+  cosine_similarity: [
+    [T([2, 3]), T([2, 3])],
+    [T([2, 1, 3]), T([2, 1]), -1],
+  ],
   nll_loss: classes,
   cross_entropy: [
     ...classes,
