@@ -4,13 +4,6 @@
 
 #include "kernels/simd.h"
 
-// The loops wait on memory and division, so unrolling them only costs download size.
-#ifdef __clang__
-#define COMPACT _Pragma("clang loop unroll(disable) vectorize(disable)")
-#else
-#define COMPACT
-#endif
-
 // The average of a gradient that stays zero decays into the subnormals and sticks there, and x86
 // takes a hundred times as long over those.
 RL_INLINE rl_f32x4 flush_subnormals(rl_f32x4 x) {
@@ -48,13 +41,13 @@ static void update_tail(rl_update_loop *loop, void *const *arrays, size_t begin,
                         const rl_update_settings *settings) {
   rl_f32x4 padded[RL_UPDATE_ARRAYS];
   void *at[RL_UPDATE_ARRAYS];
-  COMPACT
+  RL_COMPACT
   for (int k = 0; k < RL_UPDATE_ARRAYS; k++) {
     at[k] = arrays[k] ? &padded[k] : NULL;
     if (at[k]) padded[k] = rl_v_load_part((float *)arrays[k] + begin, n, 0);
   }
   loop(at, 4, settings);
-  COMPACT
+  RL_COMPACT
   for (int k = 0; k < RL_UPDATE_ARRAYS; k++)
     if (arrays[k] && k != RL_UPDATE_GRAD) rl_v_store_part((float *)arrays[k] + begin, padded[k], n);
 }

@@ -14,7 +14,7 @@ RL_INLINE V FN(blend)(T *average, double kept, V value, double added) {
 static void FN(sgd)(void *const *arrays, size_t n, const rl_update_settings *settings) {
   const rl_update_settings s = *settings;
   T *params = arrays[0], *grads = arrays[1], *momenta = arrays[2];
-  COMPACT
+  RL_COMPACT
   for (size_t i = 0; i < n; i += LANES) {
     V param = LOAD(params + i), step = FN(gradient)(grads + i, param, &s);
     if (momenta) {
@@ -29,7 +29,7 @@ static void FN(adam)(void *const *arrays, size_t n, const rl_update_settings *se
   const rl_update_settings s = *settings;
   T *params = arrays[0], *grads = arrays[1], *means = arrays[2], *squares = arrays[3];
   T *highest = arrays[4];
-  COMPACT
+  RL_COMPACT
   for (size_t i = 0; i < n; i += LANES) {
     V param = LOAD(params + i), grad = FN(gradient)(grads + i, param, &s);
     V mean = FN(blend)(means + i, s.momentum, grad, s.grad_weight);
@@ -47,7 +47,7 @@ static void FN(rmsprop)(void *const *arrays, size_t n, const rl_update_settings 
   const rl_update_settings s = *settings;
   T *params = arrays[0], *grads = arrays[1], *squares = arrays[2], *momenta = arrays[3];
   T *means = arrays[4];
-  COMPACT
+  RL_COMPACT
   for (size_t i = 0; i < n; i += LANES) {
     V param = LOAD(params + i), grad = FN(gradient)(grads + i, param, &s);
     V square = FN(blend)(squares + i, s.smoothing, grad * (T)(1 - s.smoothing) * grad, 1);
