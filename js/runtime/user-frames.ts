@@ -11,7 +11,9 @@ export function userFrames(): string[] {
   const frames = stack
     .split('\n')
     .map((line) => line.trim().replace(/^at /, ''))
-    .filter((frame) => /:\d+\)?$/.test(frame) && !/(^|\()node:/.test(frame));
+    .filter(
+      (frame) => /:\d+\)?$/.test(frame) && !/(^|\()node:|wasm:\/\/|wasm-function/.test(frame),
+    );
   const library = fileOf(frames[0] ?? '');
   const outside = frames.filter((frame) => fileOf(frame) !== library);
   return outside.length > 0 ? outside : frames;

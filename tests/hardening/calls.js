@@ -55,6 +55,7 @@ function fitsSchema(op, values) {
     if (param.type === 'choice') return param.choices.includes(value);
     if (param.type === 'dtype') return DTYPES.includes(value);
     if (param.type === 'int') return Number.isInteger(value);
+    if (param.ofFloats) return true;
     return param.type !== 'ints' || [value].flat().every((n) => n === null || Number.isInteger(n));
   });
 }

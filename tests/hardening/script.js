@@ -34,6 +34,8 @@ function valueWords(param, value) {
       return [value?.length ?? 0, ...(value ?? []).flatMap((item) => tensorWords(item))];
     case 'ints': {
       if (value === null) return [-1];
+      if (param.ofFloats)
+        return counted(new BigInt64Array(Float64Array.from([value].flat()).buffer));
       const list = [value].flat().map((item) => item ?? NO_INT);
       return counted(param.length && list.length === 1 ? Array(param.length).fill(list[0]) : list);
     }

@@ -74,9 +74,10 @@ test('memory belongs to the op that allocates it, without its temporaries', () =
   expect(named(profiler, 'MmBackward').cpuMemoryUsage).toBe(48);
   expect(named(profiler, 'range').cpuMemoryPeak).toBeGreaterThanOrEqual(1024);
   expect(profiler.events().at(-1)).toMatchObject({ name: '[memory]', cpuMemoryUsage: -32 });
-  expect(profiler.peakMemory).toBe(start + 64 + named(profiler, 'range').cpuMemoryPeak);
+  // The graph also keeps the 8 bytes of the number 2.
+  expect(profiler.peakMemory).toBe(start + 64 + 8 + named(profiler, 'range').cpuMemoryPeak);
   const total = profiler.events().totalAverage().selfCpuMemoryUsage;
-  expect(total).toBe(rl.memoryStats().allocatedBytes - start);
+  expect(total + 8).toBe(rl.memoryStats().allocatedBytes - start);
   expect(profiler.keyAverages().table()).toMatch(/softmax .* 1\.00 KB[\s\S]*Peak memory/);
 });
 
