@@ -59,16 +59,19 @@ export class Core {
     this.exports._initialize();
   }
 
-  // An import may call back into the core and crash it. The C that is waiting must not go on.
+  // A bundle without some feature, such as the command's, lacks its imports and never needs them.
   private bindImports(): Record<string, Import> {
-    const bind =
-      (fn: Import): Import =>
-      (...args) => {
+    const bound: Record<string, Import> = {};
+    for (const { name } of WebAssembly.Module.imports(this.settings.module)) {
+      const fn = hostImports[name];
+      bound[name] = (...args) => {
         const result = fn(...args);
+        // The import may have called back into the core and crashed it. The C must not go on.
         if (this.crash !== null) throw this.crash;
         return result;
       };
-    return Object.fromEntries(Object.entries(hostImports).map(([name, fn]) => [name, bind(fn)]));
+    }
+    return bound;
   }
 
   private renewViews(): void {

@@ -1,7 +1,7 @@
 // The two forms of a pool worker: a function for a worker file, and a script.
-import text from './pool-thread.js' with { type: 'text' };
+import text from './pool-thread.mjs' with { type: 'text' };
 
-export { poolWorkerMain } from './pool-thread.js';
+export { poolWorkerMain } from './pool-thread.mjs';
 
 /** A script that serves the pool on the port that the expression `port` gives. */
 export const poolWorkerScript = (port: string): string =>

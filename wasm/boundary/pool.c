@@ -1,4 +1,4 @@
-// The thread pool, for js/runtime/pool.ts on the calling thread and pool-thread.js on the others.
+// The thread pool, for js/runtime/pool.ts on the calling thread and pool-thread.mjs on the others.
 #include "parallel/pool.h"
 
 #include "boundary.h"

@@ -2,7 +2,7 @@
 // workers are also started from its text, which no minifier or transpiler can then break.
 export function poolWorkerMain(port = self) {
   port.addEventListener('message', ({ data }) => {
-    if (!data || data.type !== 'rushlight-pool') return;
+    if (data?.type !== 'rushlight-pool') return;
     const { module, memory, thread, stackFloor, stackTop } = data;
     let core;
     try {

@@ -1,0 +1,164 @@
+// `rushlight inspect`, for core dumps and weights files.
+import { fstatSync, openSync, readSync } from 'node:fs';
+import { type CoreDump, parseDump } from '../debug/dump-reader';
+import { type ByteSource, corrupt, HEADER } from '../debug/wasm-format';
+import { listTensors, load } from '../io/read';
+import { save } from '../io/write';
+import type { DataArray } from '../runtime/dtypes';
+import { isPlainObject } from '../runtime/options';
+import { Tensor, tensor } from '../tensor/index';
+import { formatElements, type Printable } from '../tensor/print';
+import { listText, printable, table, toJson } from './text';
+
+export interface InspectOptions {
+  tensor?: string;
+  save?: string;
+  json?: boolean;
+}
+
+/** One tensor, from either kind of file. */
+interface Chosen extends Printable {
+  id?: number;
+  name: string | null;
+  toTypedArray(): DataArray;
+}
+
+const MOST_READ_BYTES = 2 ** 30;
+
+// Only what is looked at is read, so that a dump of gigabytes opens at once.
+function openFile(path: string): ByteSource {
+  const file = openSync(path, 'r');
+  const read = (offset: number, length: number) => {
+    const bytes = new Uint8Array(length);
+    for (let done = 0; done < length; ) {
+      const part = bytes.subarray(done, done + MOST_READ_BYTES);
+      const count = readSync(file, part, 0, part.length, offset + done);
+      if (count === 0) throw corrupt('the file shrank while it was read');
+      done += count;
+    }
+    return bytes;
+  };
+  return { size: fstatSync(file).size, read };
+}
+
+const isDump = (file: ByteSource): boolean =>
+  file.size >= 4 && file.read(0, 4).every((byte, i) => byte === HEADER[i]);
+
+const noSuchTensor = (key: string) => new Error(`the file has no tensor '${key}'`);
+
+function chooseFromDump({ tensors }: CoreDump, key: string): Chosen {
+  let matches = tensors.filter(({ id }) => String(id) === key);
+  if (matches.length === 0) matches = tensors.filter(({ name }) => name === key);
+  // What autograd saves for the backward pass has the same name as the program's own tensor.
+  if (matches.some(({ held }) => held)) matches = matches.filter(({ held }) => held);
+  if (matches.length === 0) throw noSuchTensor(key);
+  if (matches.length > 1) {
+    throw new Error(
+      `several tensors are named '${key}'; give an id: ${matches.map(({ id }) => id)}`,
+    );
+  }
+  const [found] = matches;
+  return {
+    ...found,
+    elementAt: (offset) => found.readElements(offset, 1)[0],
+    toTypedArray: () => found.toTypedArray(),
+  };
+}
+
+/** A checkpoint's tensors are named by their paths, joined with dots. */
+function findByPath(value: unknown, path: string): Tensor | undefined {
+  if (value instanceof Tensor) return path === '' ? value : undefined;
+  if (ArrayBuffer.isView(value)) return path === '' ? tensor(value as DataArray) : undefined;
+  if (!Array.isArray(value) && !isPlainObject(value)) return undefined;
+  for (const [key, child] of Object.entries(value)) {
+    const leads = path === key || path.startsWith(`${key}.`);
+    const found = leads && findByPath(child, path.slice(key.length + 1));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+async function chooseFromWeights(path: string, key: string): Promise<Chosen> {
+  const entries = await listTensors(path);
+  const entry =
+    entries.find(({ name }) => name === key) ?? entries.find((_, id) => `${id}` === key);
+  const found = entry && findByPath(await load<unknown>(path), entry.name)?.contiguous();
+  if (!entry || !found) throw noSuchTensor(key);
+  const { dtype, shape, strides, data } = found;
+  const elementAt = (offset: number) => data[offset];
+  return { name: entry.name, dtype, shape, strides, elementAt, toTypedArray: () => data };
+}
+
+async function showTensor(chosen: Chosen, options: InspectOptions): Promise<string> {
+  const { id, name, dtype, shape } = chosen;
+  if (options.save !== undefined) {
+    await save(tensor(chosen.toTypedArray(), { dtype, shape }), options.save);
+    if (options.json) return toJson({ id, name, dtype, shape, saved: options.save });
+    return printable(`saved ${dtype} ${listText(shape)} to ${options.save}`);
+  }
+  if (options.json) return toJson({ id, name, dtype, shape, values: [...chosen.toTypedArray()] });
+  const title = printable(`${name || `tensor ${options.tensor}`}: ${dtype} ${listText(shape)}`);
+  return `${title}\n${formatElements(chosen, 0)}`;
+}
+
+function describeDump({ reason, op, release, frames, recentOps, tensors, complete }: CoreDump) {
+  const part = (title: string, rows: string[][], heading: string[][] = []) => [
+    '',
+    title,
+    ...(rows.length > 0 ? table([...heading, ...rows]) : ['  none']),
+  ];
+  return [
+    printable(`Reason:  ${reason}`),
+    printable(`Op:      ${op ?? 'none'}`),
+    printable(`Release: ${release ?? 'unknown'}`),
+    ...part(
+      'Frames, youngest first:',
+      frames.map(({ thread, name, file, line, moduleOffset }) => [
+        thread,
+        name,
+        file ? `${file}:${line}` : `0x${moduleOffset.toString(16)}`,
+      ]),
+    ),
+    ...part(
+      'Recent ops, oldest first:',
+      recentOps.map(({ name, shapes, dtypes }) => [
+        name,
+        shapes.map((shape, i) => `${dtypes[i]} ${listText(shape)}`).join(', '),
+      ]),
+    ),
+    ...part(
+      complete ? 'Tensors:' : 'Tensors (the crash damaged the list, so older ones are missing):',
+      tensors.map(({ id, name, dtype, shape, strides, held }) => [
+        `${id}`,
+        name ?? '',
+        dtype,
+        listText(shape),
+        listText(strides),
+        held ? 'program' : 'core',
+      ]),
+      [['id', 'name', 'dtype', 'shape', 'strides', 'held by']],
+    ),
+  ].join('\n');
+}
+
+async function describeWeights(path: string, json?: boolean): Promise<string> {
+  const tensors = (await listTensors(path)).map((entry, id) => ({ id, ...entry }));
+  if (json) return toJson({ tensors });
+  const rows = tensors.map(({ id, name, dtype, shape }) => [`${id}`, name, dtype, listText(shape)]);
+  return ['Tensors:', ...table([['id', 'name', 'dtype', 'shape'], ...rows])].join('\n');
+}
+
+/** Returns the text to print. */
+export async function inspect(path: string, options: InspectOptions): Promise<string> {
+  const file = openFile(path);
+  const dump = isDump(file) ? parseDump(file) : null;
+  const key = options.tensor;
+  if (key !== undefined) {
+    return showTensor(
+      dump ? chooseFromDump(dump, key) : await chooseFromWeights(path, key),
+      options,
+    );
+  }
+  if (dump === null) return describeWeights(path, options.json);
+  return options.json ? toJson(dump) : describeDump(dump);
+}
