@@ -4,7 +4,7 @@
 .PHONY: debug test-debug
 
 WASM_CFLAGS_debug := -g -O1 -fno-inline
-LINK_FLAGS_debug := -g -O1
+LINK_FLAGS_debug := -g -gsource-map -O1
 
 $(eval $(call wasm_variant,debug))
 
@@ -12,7 +12,7 @@ debug: runtime build/debug.wasm
 
 build/debug.wasm: build/core-debug.wasm wasm/add-line-table.mjs
 	@echo "lines $@"
-	@"$$($(EMCC) -print-prog-name=llvm-dwarfdump)" --debug-line $< | node wasm/add-line-table.mjs $< $@
+	@node wasm/add-line-table.mjs $< $@
 
 test-debug: debug
 	$(BIN)/jest --runInBand --testMatch '**/tests/crash/debug-build.js'
