@@ -34,7 +34,8 @@ static rl_tensor *norm_with(rl_call *c, double p) {
   if (!rl_check_dtype(dtype, RL_FLOATS)) return NULL;
   rl_tensor *input = dtype == a->input->dtype ? a->input : rl_cast(a->input, dtype);
   if (p == 0)
-    return rl_sum(rl_ceil(rl_clamp_max(rl_abs(input), rl_int(1))), a->dim, a->keepdim, dtype);
+    return rl_sum(rl_ceil(rl_clamp_max(rl_nan_to_num(rl_abs(input), 1, 1, 1), rl_int(1))), a->dim,
+                  a->keepdim, dtype);
   if (p == 1) return rl_sum(rl_abs(input), a->dim, a->keepdim, dtype);
   if (isinf(p)) return (p > 0 ? rl_amax : rl_amin)(rl_abs(input), a->dim, a->keepdim);
   return rl_power_norm(input, p, a->dim, a->keepdim);

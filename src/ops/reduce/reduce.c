@@ -121,5 +121,7 @@ rl_tensor *rl_reduce(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold
   for (int d = 0; d < input->ndim; d++)
     if (keepdim || !(mask >> d & 1)) steps[kept++] = steps[d];
   t = rl_restride(t, rl_list(&result_shape), steps, t->offset);
-  return t && t->storage == input->storage ? rl_dense_copy(t, dtype) : rl_dense_as(t, dtype);
+  t = t && t->storage == input->storage ? rl_dense_copy(t, dtype) : rl_dense_as(t, dtype);
+  return rl_restride(t, rl_list(&result_shape), NULL,
+                     0); // Size-1 dimensions get the usual strides.
 }
