@@ -94,7 +94,7 @@ export class Sequential extends List<Module> {
   override forward(input: Tensor): Tensor;
   override forward(input: unknown): unknown;
   override forward(input: unknown): unknown {
-    const output = chain(input, [...this].filter(isModule));
+    const output = chain(input, [...internalsOf(this).members.values()].filter(isModule));
     return output === input && input instanceof Tensor ? newHandle(input) : output;
   }
 }

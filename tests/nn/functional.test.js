@@ -30,6 +30,22 @@ describe('crossEntropy', () => {
     expectClose(scores.grad, [0, 0]);
   });
 
+  test('smoothing over many classes with a large offset equals its definition', () => {
+    rl.manualSeed(0);
+    const scores = rl.randn([3, 601]).add(1e4).requiresGrad_();
+    const labels = rl.tensor([0n, 600n, 7n]);
+    const shares = F.oneHot(labels)
+      .to('float64')
+      .mul(0.9)
+      .add(0.1 / 601);
+    const losses = [
+      F.crossEntropy(scores, labels, { labelSmoothing: 0.1 }),
+      scores.to('float64').logSoftmax(1).mul(shares).sum().div(-3),
+    ];
+    expectClose(...losses, { rtol: 1e-6 });
+    expectClose(...losses.map((loss) => rl.autograd.grad([loss], [scores])[0]), { atol: 1e-9 });
+  });
+
   test('an empty batch sums to zero', () => {
     const labels = rl.zeros([0], { dtype: 'int64' });
     expect(F.crossEntropy(rl.ones([0, 3]), labels, { reduction: 'sum' }).item()).toBe(0);

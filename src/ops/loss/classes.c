@@ -14,6 +14,7 @@ typedef struct {
   const double *weights;     // May be NULL.
   int64_t ignored;
   double smoothing, mean_divisor;
+  double even_share; // If not 0, smoothing gives each class this share, in vector loops of its own.
 
   double *losses;
 
@@ -39,13 +40,13 @@ static inline double weight_of(const class_job *job, size_t k) {
 static inline double share_of(const class_job *job, size_t row, size_t k) {
   double target = job->labels ? (size_t)job->labels[row] == k
                               : get(job, job->probabilities, row * job->classes + k);
-  return weight_of(job, k) *
-         ((1 - job->smoothing) * target + job->smoothing / (double)job->classes);
+  double smoothed = job->even_share == 0 ? job->smoothing / (double)job->classes : 0;
+  return weight_of(job, k) * ((1 - job->smoothing) * target + smoothed);
 }
 
-// The classes whose share may not be zero: usually just one.
+// The classes that have more than the even share: usually just one.
 static void shared_range(const class_job *job, size_t row, size_t *first, size_t *end) {
-  bool single = job->labels && job->smoothing == 0;
+  bool single = job->labels && (job->smoothing == 0 || job->even_share != 0);
   *first = single ? (size_t)job->labels[row] : 0;
   *end = single ? *first + 1 : job->classes;
 }
@@ -63,6 +64,21 @@ static double exp_sum(const class_job *job, size_t at, void *terms, double *top)
   return rl_row_exp_sum_f32(terms ? (float *)terms + at : NULL, x, n, (float)*top);
 }
 
+RL_LOOP_F32(scale_and_lower, 1, (x * p0) - p1)
+
+// The sum of top - x[k]. Taking the differences first keeps a large offset from costing digits.
+static double sum_of_gaps(const float *x, size_t n, double top) {
+  enum { BLOCK = 256 };
+  float gaps[BLOCK];
+  double sum = 0;
+  for (size_t k = 0; k < n; k += BLOCK) {
+    size_t count = rl_min_size(BLOCK, n - k);
+    scale_and_lower(gaps, (const void *[]){x + k}, count, RL_PARAMETERS(-1, -top));
+    sum += rl_sum_f32(gaps, count);
+  }
+  return sum;
+}
+
 static void loss_rows(void *context, size_t begin, size_t end, int thread) {
   const class_job *job = context;
   for (size_t row = begin; row < end; row++) {
@@ -72,6 +88,9 @@ static void loss_rows(void *context, size_t begin, size_t end, int thread) {
     double top = 0, log_sum = job->from_scores ? log(exp_sum(job, at, NULL, &top)) : 0, loss = 0;
     for (shared_range(job, row, &k, &last); k < last; k++)
       loss += share_of(job, row, k) * (top - get(job, job->input, at + k) + log_sum);
+    if (job->even_share != 0)
+      loss += job->smoothing * log_sum +
+              job->even_share * sum_of_gaps((const float *)job->input + at, job->classes, top);
     job->losses[row] = loss;
   }
 }
@@ -84,7 +103,8 @@ static void grad_row(const class_job *job, size_t row) {
     memset((char *)job->input_grad + at * item, 0, n * item);
     if (ignored) return;
   }
-  double grad = job->grad[row * job->grad_step] * job->grad_scale, total = 0, top = 0;
+  double grad = job->grad[row * job->grad_step] * job->grad_scale, top = 0;
+  double total = job->even_share * (double)n;
   shared_range(job, row, &first, &last);
   for (size_t k = first; k < last; k++) total += share_of(job, row, k);
   double sum = job->from_scores ? exp_sum(job, at, job->input_grad, &top) : 1;
@@ -92,8 +112,8 @@ static void grad_row(const class_job *job, size_t row) {
   if (job->from_scores && job->wide)
     for (size_t k = 0; k < n; k++) ((double *)job->input_grad)[at + k] *= factor;
   else if (job->from_scores)
-    rl_row_scale_f32((float *)job->input_grad + at, (float *)job->input_grad + at, n,
-                     (float)factor);
+    scale_and_lower((float *)job->input_grad + at, (const void *[]){(float *)job->input_grad + at},
+                    n, RL_PARAMETERS(factor, grad * job->even_share));
   for (size_t k = first; k < last; k++)
     put(job, job->input_grad, at + k,
         get(job, job->input_grad, at + k) - grad * share_of(job, row, k));
@@ -198,6 +218,8 @@ static bool prepare(const rl_call *c, class_job *job) {
   if (rl_is_float(a->target->dtype))
     job->probabilities = dense_data(classes_last(a->target), input->dtype);
   else job->labels = dense_data(a->target, RL_I64);
+  if (job->labels && !job->weights && !job->wide && classes > 0)
+    job->even_share = smoothing / (double)classes;
   return !rl_failed() && (!job->labels || check_labels(job));
 }
 

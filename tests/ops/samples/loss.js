@@ -40,6 +40,7 @@ module.exports = {
   nll_loss: classes,
   cross_entropy: [
     ...classes,
+    [T([2, 5]), labels([2], 5), { labelSmoothing: 0.3 }],
     [T([3, 4]), V([1, -100, 0]), unit([4], false), { labelSmoothing: 0.2 }],
     [T([2, 3, 2]), unit([2, 3, 2]), unit([3], false), { labelSmoothing: 0.1 }],
   ],
