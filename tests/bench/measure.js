@@ -14,6 +14,7 @@ const GROUPS = {
   },
   chromium: async () => (await import('./chromium.js')).measureInChromium(only),
   fma: async () => (await import('./fma-ceiling.js')).measureFmaGflops(),
+  examples: async () => (await import('./examples.js')).measureExamples(),
   overheads: async () => (await import('./overheads.js')).measureOverheads(rl),
   threads: async () => (await import('./threads.js')).measureThreads(rl),
   loader: async () => (await import('./loader.mjs')).measureLoader(rl),

@@ -57,6 +57,10 @@ async function measureObservers(rl) {
     profiler.stop();
     return result;
   };
+  // The step's few dozen calls could not show what a stopped profiler costs, so a tiny op stands in.
+  const tiny = rl.ones(16);
+  const costOfCall = async () => (await race([run, () => tiny.add(tiny).dispose()]))[1].ratio;
+  const before = await costOfCall();
   const [, withProfiler, withSanitizer] = await race(
     [run, { run, around: profiled }, { run, around: rl.debug.sanitize }],
     8000,
@@ -69,6 +73,7 @@ async function measureObservers(rl) {
   };
   return {
     profiledOverPlain: withProfiler.ratio,
+    afterProfilerOverPlain: (await costOfCall()) / before,
     sanitizedOverPlain: withSanitizer.ratio,
     profiledShareOfStep: median(Array.from({ length: 21 }, coverage)),
   };

@@ -49,6 +49,7 @@ export async function comparePeers(rl, modules, only, log) {
     rows.push({
       name: workload.name,
       target: workload.target,
+      isOddSize: workload.isOddSize,
       flops: workload.flops,
       ms,
       peers: timed,

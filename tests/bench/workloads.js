@@ -105,7 +105,7 @@ export const CLASSIFIER_STEP = classifierStep(
   75,
 );
 
-export const WORKLOADS = [
+const HEADLINE = [
   matmul(1024, 1024, 1024, 1.6),
   matmul(128, 128, 128, 1.4),
   conv({ from: 64, to: 64, size: 56, target: 1.6 }),
@@ -129,7 +129,9 @@ export const WORKLOADS = [
   },
   mlpStep(128, [784, 512, 10], 1.8),
   CLASSIFIER_STEP,
+];
 
+const ODD_SIZES = [
   matmul(333, 517, 251),
   matmul(37, 53, 29),
   matmul(7, 769, 1531),
@@ -145,6 +147,8 @@ export const WORKLOADS = [
   mlpStep(37, [301, 123, 7]),
   classifierStep(13, 20, [7, 11], 'a smaller classifier, batch 13, SGD'),
 ];
+
+export const WORKLOADS = [...HEADLINE, ...ODD_SIZES.map((work) => ({ ...work, isOddSize: true }))];
 
 export const LEARNING_RATE = 0.01;
 
