@@ -4,6 +4,7 @@ const { expectClose, expectError, seededRandom } = require('../support');
 const { expectValues, valuesOf, wholeNumbers } = require('./support');
 
 const F = rl.nn.functional;
+const { floor } = Math; // Globals are slow to look up under Jest.
 
 const defaults = {
   batch: 1,
@@ -17,7 +18,7 @@ const defaults = {
 
 const outputSize = ({ size, kernel, stride, padding, dilation }) =>
   size.map(
-    (n, d) => Math.floor((n + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1) / stride[d]) + 1,
+    (n, d) => floor((n + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1) / stride[d]) + 1,
   );
 
 /** All three passes by the definition. `inputs` and `outputs` count the channels of one group. */
@@ -29,9 +30,8 @@ function plainPasses(layer, x, w, g) {
     const terms = inputs * kernel[0] * kernel[1];
     for (let term = 0; term < terms; term++) {
       const tap = (plane % (groups * outputs)) * terms + term;
-      const source =
-        Math.floor(plane / outputs) * inputs + Math.floor(term / kernel[0] / kernel[1]);
-      const top = (Math.floor(term / kernel[1]) % kernel[0]) * dilation[0] - padding[0];
+      const source = floor(plane / outputs) * inputs + floor(term / kernel[0] / kernel[1]);
+      const top = (floor(term / kernel[1]) % kernel[0]) * dilation[0] - padding[0];
       const left = (term % kernel[1]) * dilation[1] - padding[1];
       for (let i = 0, row = top; i < height; i++, row += stride[0]) {
         if (row < 0 || row >= size[0]) continue;
@@ -51,7 +51,7 @@ function plainPasses(layer, x, w, g) {
 
 function withBias(values, bias, [height, width]) {
   const added = valuesOf(bias);
-  return values.map((value, i) => value + added[Math.floor(i / height / width) % added.length]);
+  return values.map((value, i) => value + added[floor(i / height / width) % added.length]);
 }
 
 // The transposed convolution is checked against the same three passes, with their roles swapped.
@@ -60,8 +60,8 @@ function checkLayer(given, editInput = () => {}) {
   const { batch, groups, inputs, outputs, size, kernel, stride, padding, dilation } = layer;
   const output = outputSize(layer);
   rl.scope(() => {
-    const random = seededRandom(size[0] + 31 * size[1] + 977 * inputs);
-    const make = (...shape) => wholeNumbers(random, shape, layer.dtype);
+    rl.manualSeed(size[0] + 31 * size[1] + 977 * inputs);
+    const make = (...shape) => wholeNumbers(shape, layer.dtype);
     const x = make(batch, groups * inputs, ...size);
     const w = make(groups * outputs, inputs, ...kernel);
     const g = make(batch, groups * outputs, ...output);

@@ -1,14 +1,15 @@
 const fc = require('fast-check');
 const rl = require('rushlight');
-const { expectClose, expectError, seededRandom } = require('../support');
+const { expectClose, expectError } = require('../support');
 const { expectValues, valuesOf, wholeNumbers } = require('./support');
 
 const F = rl.nn.functional;
+const { floor } = Math; // Globals are slow to look up under Jest.
 
 function plainProduct(a, b, { batch, m, n, k }) {
   const c = new Float64Array(batch * m * n);
   for (let row = 0; row < batch * m; row++) {
-    const matrix = (Math.floor(row / m) * k * n) % b.length;
+    const matrix = (floor(row / m) * k * n) % b.length;
     for (let t = 0; t < k; t++) {
       const factor = a[row * k + t];
       for (let j = 0; j < n; j++) c[row * n + j] += factor * b[matrix + t * n + j];
@@ -29,8 +30,8 @@ const layouts = {
 
 function checkProduct({ batch = 1, m, n, k, left, right, shared, bias, dtype = 'float32' }) {
   rl.scope(() => {
-    const random = seededRandom(m + 31 * n + 977 * k);
-    const make = (shape) => wholeNumbers(random, shape, dtype);
+    rl.manualSeed(m + 31 * n + 977 * k);
+    const make = (shape) => wholeNumbers(shape, dtype);
     const a = layouts[left](make, [batch, m, k]);
     const b = layouts[right](make, [shared ? 1 : batch, k, n]);
     const expected = plainProduct(valuesOf(a), valuesOf(b), { batch, m, n, k });

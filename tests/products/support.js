@@ -1,11 +1,7 @@
 const rl = require('rushlight');
 
 /** A tensor of small whole numbers, whose products and sums are exact in any order. */
-function wholeNumbers(random, shape, dtype = 'float32') {
-  const length = shape.reduce((a, b) => a * b, 1);
-  const values = Float32Array.from({ length }, () => Math.floor(random() * 9) - 4);
-  return rl.tensor(values).reshape(shape).to(dtype);
-}
+const wholeNumbers = (shape, dtype) => rl.randint(-4, 5, shape).to(dtype);
 
 const valuesOf = (tensor) => Float64Array.from(tensor.to('float64').toTypedArray());
 
