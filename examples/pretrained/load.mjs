@@ -2,9 +2,9 @@
 import { Tokenizer } from '@huggingface/tokenizers';
 import * as rl from 'rushlight';
 import sharp from 'sharp';
-import { GPT2 } from './gpt2.mjs';
+import { GPT2 } from '../models/gpt2.mjs';
+import { ResNet18 } from '../models/resnet.mjs';
 import { modelFile, modelJson } from './hub.mjs';
-import { ResNet18 } from './resnet.mjs';
 
 const RESNET = 'timm/resnet18.a1_in1k';
 const GPT = 'distilbert/distilgpt2';

@@ -6,7 +6,7 @@ import { dirname } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import * as rl from 'rushlight';
-import { KVCache } from '../../examples/pretrained/gpt2.mjs';
+import { KVCache } from '../../examples/models/gpt2.mjs';
 import { modelFile } from '../../examples/pretrained/hub.mjs';
 import { loadGPT2, loadResNet, normalize } from '../../examples/pretrained/load.mjs';
 
