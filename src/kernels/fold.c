@@ -94,19 +94,19 @@ RL_INLINE rl_i32x4 signs_for(rl_fold fold) {
 static float extreme_of_row(const float *x, size_t n, rl_i32x4 signs) {
   // The last vector overlaps the others, which does a maximum no harm.
   rl_f32x4 a = flipped(n >= 4 ? rl_v_load(x + n - 4) : rl_v_load_part(x, n, x[0]), signs), b = a;
-  rl_i32x4 nan = a != a;
+  rl_i32x4 nan = rl_v_is_nan(a);
   RL_COMPACT
   for (; n > 16; n -= 16, x += 16) {
     rl_f32x4 v[4];
     for (size_t k = 0; k < 4; k++) v[k] = flipped(rl_v_load(x + 4 * k), signs);
-    nan |= ((v[0] != v[0]) | (v[1] != v[1])) | ((v[2] != v[2]) | (v[3] != v[3]));
+    nan |= (rl_v_is_nan(v[0]) | rl_v_is_nan(v[1])) | (rl_v_is_nan(v[2]) | rl_v_is_nan(v[3]));
     a = rl_v_pmax(a, rl_v_pmax(v[0], v[1]));
     b = rl_v_pmax(b, rl_v_pmax(v[2], v[3]));
   }
   RL_COMPACT
   for (; n > 4; n -= 4, x += 4) {
     rl_f32x4 v = flipped(rl_v_load(x), signs);
-    nan |= v != v;
+    nan |= rl_v_is_nan(v);
     a = rl_v_pmax(a, v);
   }
   a = rl_v_pmax(a, b);
@@ -207,7 +207,7 @@ void rl_scan_columns(rl_fold fold, void *x, rl_dtype dtype, size_t rows, size_t 
   }
 }
 
-RL_INLINE rl_i32x4 matches(rl_f32x4 v, rl_f32x4 wanted) { return (v == wanted) | (v != v); }
+RL_INLINE rl_i32x4 matches(rl_f32x4 v, rl_f32x4 wanted) { return (v == wanted) | rl_v_is_nan(v); }
 
 static size_t find_in_row(const float *x, size_t n, float value) {
   const rl_f32x4 wanted = rl_v_splat(value);

@@ -46,7 +46,7 @@ rl_f32x4 rl_v_expm1(rl_f32x4 x) {
 
 __attribute__((noinline)) rl_f32x4 rl_v_log1p(rl_f32x4 x) {
   rl_f32x4 sum = x + RL_V(one), lost = (x - (sum - RL_V(one))) / sum;
-  return rl_v_select(sum == RL_V(one), x, rl_v_log(sum) + rl_v_keep(lost == lost, lost));
+  return rl_v_select(sum == RL_V(one), x, rl_v_log(sum) + rl_v_drop(rl_v_is_nan(lost), lost));
 }
 
 rl_f32x4 rl_v_logaddexp(rl_f32x4 x, rl_f32x4 y) {

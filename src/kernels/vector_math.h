@@ -28,6 +28,9 @@ RL_INLINE rl_f32x4 rl_v_polynomial(const float *c, size_t count, rl_f32x4 x) {
   return sum;
 }
 
+// NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself.
+RL_INLINE rl_i32x4 rl_v_is_nan(rl_f32x4 x) { return x != x; }
+
 // `magnitude`, which must not be negative, with the sign of `x`.
 RL_INLINE rl_f32x4 rl_v_with_sign(rl_f32x4 magnitude, rl_f32x4 x) {
   return (rl_f32x4)((rl_i32x4)magnitude | ((rl_i32x4)x & (rl_i32x4)RL_V(sign_bit)));
@@ -142,10 +145,10 @@ double rl_logaddexp_f64(double x, double y);
 
 // NaN if either operand is.
 RL_INLINE rl_f32x4 rl_v_maximum(rl_f32x4 x, rl_f32x4 y) {
-  return (rl_f32x4)((rl_i32x4)rl_v_pmax(x, y) | (y != y));
+  return (rl_f32x4)((rl_i32x4)rl_v_pmax(x, y) | rl_v_is_nan(y));
 }
 RL_INLINE rl_f32x4 rl_v_minimum(rl_f32x4 x, rl_f32x4 y) {
-  return (rl_f32x4)((rl_i32x4)rl_v_pmin(x, y) | (y != y));
+  return (rl_f32x4)((rl_i32x4)rl_v_pmin(x, y) | rl_v_is_nan(y));
 }
 
 #ifdef __wasm_simd128__
