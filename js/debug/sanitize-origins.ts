@@ -9,6 +9,9 @@ interface Origin {
 // Equal stacks share a number, so a training loop needs as many as it has call sites.
 const MOST_ORIGINS = 4096;
 
+// As deep as userFrames looks.
+const TELLING_FRAMES = 48;
+
 const numbers = new Map<string, number>();
 const origins = new Map<number, Origin>();
 let lastNumber = 0;
@@ -19,12 +22,22 @@ export const currentStack = (): string =>
     .filter((frame) => !/wasm:\/\/|\.wasm:/.test(frame))
     .join('\n');
 
+// Tells stacks apart without the cost of source maps, which can be a millisecond for each.
+function rawStack(): string | undefined {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Reflect.set(Error, 'prepareStackTrace', undefined);
+  Reflect.set(Error, 'stackTraceLimit', TELLING_FRAMES);
+  const { stack } = new Error();
+  Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
+  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+  return stack;
+}
+
 export function rememberOrigin(op: string): number {
-  const stack = currentStack();
-  const key = `${op}\n${stack}`;
+  const key = `${op}\n${rawStack()}`;
   const number = numbers.get(key) ?? ++lastNumber;
   // The map is kept in order of last use.
-  if (!numbers.delete(key)) origins.set(number, { op, stack });
+  if (!numbers.delete(key)) origins.set(number, { op, stack: currentStack() });
   numbers.set(key, number);
   if (numbers.size > MOST_ORIGINS) {
     const [[oldestKey, oldest]] = numbers;
