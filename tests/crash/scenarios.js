@@ -41,7 +41,7 @@ async function crashAndRecover(rl, kind) {
 
 const FAULTS = {
   abort: [/^unreachable$/, 'crash', 'main'],
-  outOfBounds: [/out of bounds/, 'read_out_of_bounds', 'main'],
+  outOfBounds: [/out of bounds/, 'crash', 'main'],
   stackOverflow: [/^stack overflow$/, 'overflow_stack', 'main'],
   worker: [/^stack overflow on worker 1$/, 'overflow_stack', 'worker 1'],
 };

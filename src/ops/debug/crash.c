@@ -3,12 +3,6 @@
 
 #include "ops/op.h"
 
-// The read straddles the end of the address space, so it fails even when the memory is full size.
-__attribute__((noinline)) static void read_out_of_bounds(void) {
-  volatile uintptr_t address = UINTPTR_MAX - 3;
-  (void)*(volatile uint64_t *)address;
-}
-
 __attribute__((noinline)) static char overflow_stack(const volatile char *callers_frame) {
   volatile char frame[1024];
   frame[0] = callers_frame[0];
@@ -26,7 +20,9 @@ static void fault_on_worker(void *context, size_t begin, size_t end, int thread)
 static rl_tensor *crash(rl_call *c) {
   const rl_crash_args *a = c->args;
   atomic_bool taken = false;
-  if (a->kind == RL_KIND_OUT_OF_BOUNDS) read_out_of_bounds();
+  // A read here straddles the end of the address space, so it fails even in a full-size memory.
+  volatile uintptr_t address = UINTPTR_MAX - 3;
+  if (a->kind == RL_KIND_OUT_OF_BOUNDS) (void)*(volatile uint64_t *)address;
   if (a->kind == RL_KIND_STACK_OVERFLOW) overflow_stack("on");
   if (a->kind == RL_KIND_WORKER) rl_parallel_for(2, 1, fault_on_worker, &taken);
   __builtin_trap();
