@@ -25,7 +25,7 @@ export const currentStack = (): string =>
 // Tells stacks apart without the cost of source maps, which can be a millisecond for each.
 function rawStack(): string | undefined {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  Reflect.set(Error, 'prepareStackTrace', undefined);
+  Reflect.set(Error, 'prepareStackTrace', (_: Error, frames: unknown[]) => frames.join());
   Reflect.set(Error, 'stackTraceLimit', TELLING_FRAMES);
   const { stack } = new Error();
   Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
