@@ -19,7 +19,8 @@ function decode(bytes) {
     throw new Error(`it is longer than ${LONGEST_SECONDS} seconds`);
   if (wav.bitDepth === '8a') wav.fromALaw();
   if (wav.bitDepth === '8m') wav.fromMuLaw();
-  wav.toBitDepth('64');
+  // 8-bit samples are unsigned, so silence is not 0.
+  if (wav.bitDepth === '8') wav.toBitDepth('16');
   if (sampleRate !== SAMPLE_RATE) wav.toSampleRate(SAMPLE_RATE);
   const samples = wav.getSamples(false, Float32Array);
   return Array.isArray(samples) ? samples : [samples];

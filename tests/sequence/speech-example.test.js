@@ -13,11 +13,11 @@ function tones(digits, { rate = 8000, seconds = 0.25, channels = 1, depth = '16'
   const samples = Float64Array.from({ length: digits.length * length }, (_, i) => {
     const envelope = Math.sin((Math.PI * (i % length)) / length) ** 2;
     const hertz = 300 * 1.27 ** digits[Math.floor(i / length)];
-    return 0.8 * envelope * Math.sin((2 * Math.PI * hertz * i) / rate);
+    const level = 0.8 * envelope * Math.sin((2 * Math.PI * hertz * i) / rate);
+    return depth === '32f' ? level : Math.round(level * 2 ** (depth - 1)) + (depth === '8' ? 128 : 0);
   });
   const wav = new WaveFile();
-  wav.fromScratch(channels, rate, '64', Array(channels).fill(samples));
-  wav.toBitDepth(depth);
+  wav.fromScratch(channels, rate, depth, Array(channels).fill(samples));
   return wav;
 }
 
