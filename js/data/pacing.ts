@@ -1,8 +1,5 @@
 import { owesTurn } from '../runtime/ballast';
-import { nextTask } from './workers/platform';
-
-// Short enough for Ctrl-C and clicks to feel immediate, and long enough to cost nothing.
-const LONGEST_TASK_MS = 20;
+import { LONGEST_TASK_MS, nextTask } from './workers/platform';
 
 let lastTurn = 0;
 

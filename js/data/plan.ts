@@ -78,9 +78,12 @@ export class Plan {
   }
 
   private readMark(): SamplerMark {
+    const { sampler } = this.batching;
+    // This runs for each batch, and a built-in state is already a copy.
+    if (sampler instanceof SeekableSampler) return { ...this.drawn, sampler: sampler.stateDict() };
     return {
       ...this.drawn,
-      ...stateField('sampler', this.batching.sampler),
+      ...stateField('sampler', sampler),
       ...stateField('iterator', this.iterator),
     };
   }

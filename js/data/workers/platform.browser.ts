@@ -3,6 +3,9 @@ import { RushlightError } from '../../runtime/errors';
 import { workerUrl } from '../../runtime/worker-url';
 import type { Port, Thread, ThreadEvents } from './protocol';
 
+/** @internal About one frame. */
+export const LONGEST_TASK_MS = 20;
+
 /** @internal Unlike a timer, a message is not delayed, even in a hidden tab. */
 export const nextTask = (): Promise<void> =>
   new Promise((resolve) => {

@@ -4,9 +4,17 @@ import type { Port, Thread, ThreadEvents } from './protocol';
 
 type Module = { default?: unknown };
 
+/** @internal Short enough for Ctrl-C to feel immediate, and long enough to cost nothing. */
+export const LONGEST_TASK_MS = 100;
+
+// Not the global setImmediate, which jsdom hides and fake timers stop.
+let timers: typeof import('node:timers') | undefined;
+
 /** @internal */
-export const nextTask = (): Promise<void> =>
-  new Promise((resolve) => require('node:timers').setImmediate(resolve));
+export function nextTask(): Promise<void> {
+  timers ??= require('node:timers');
+  return new Promise((resolve) => timers?.setImmediate(resolve));
+}
 
 /** @internal A path counts from the working directory. A drive letter is not a scheme. */
 export const resolveUrl = (text: string): string =>
