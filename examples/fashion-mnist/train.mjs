@@ -5,6 +5,7 @@ import { fail, readCommandLine } from '../shared/command-line.mjs';
 import { progressBar } from '../shared/progress.mjs';
 import { loadFashionMnist, SAMPLE } from './dataset.mjs';
 import { createModel } from './model.mjs';
+import { profileSomeSteps } from './profile.mjs';
 
 const { nn, optim, data } = rl;
 
@@ -15,8 +16,9 @@ const args = readCommandLine(
   --epochs N            how many epochs to reach (default: 3)
   --checkpoint FILE     save here, also on Ctrl-C, and resume if the file exists
   --checkpoint-every N  steps between saves (default: 100)
+  --profile             print where five steps spend their time, and write trace.json
   --help                show this`,
-  { data: SAMPLE, epochs: 3, checkpoint: undefined, 'checkpoint-every': 100 },
+  { data: SAMPLE, epochs: 3, checkpoint: undefined, 'checkpoint-every': 100, profile: false },
 );
 
 await rl.init();
@@ -39,6 +41,8 @@ const checkpoint = await Checkpoint.open(
   { every: args['checkpoint-every'] },
 ).catch(fail);
 
+const profiler = args.profile ? profileSomeSteps() : null;
+
 async function train() {
   model.train();
   const bar = progressBar(`epoch ${trainLoader.epoch + 1}/${args.epochs}`, trainLoader, 'images');
@@ -50,6 +54,7 @@ async function train() {
     optimizer.step();
 
     bar.step(loss.item(), labels.size(0));
+    profiler?.step();
     await checkpoint.afterStep();
   }
   bar.stop();
@@ -74,3 +79,4 @@ while (trainLoader.epoch < args.epochs) {
   await test();
   await checkpoint.save();
 }
+profiler?.report();

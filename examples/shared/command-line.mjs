@@ -8,11 +8,13 @@ export function fail(problem) {
 
 /**
  * Reads `--name value` options. `defaults` names them, and one whose default is a number must be a
- * positive whole number. `--help` prints `usage`.
+ * positive whole number. One whose default is false is a flag. `--help` prints `usage`.
  */
 export function readCommandLine(usage, defaults) {
   const options = { help: { type: 'boolean', short: 'h' } };
-  for (const name of Object.keys(defaults)) options[name] = { type: 'string' };
+  for (const [name, fallback] of Object.entries(defaults)) {
+    options[name] = { type: fallback === false ? 'boolean' : 'string' };
+  }
   let given;
   try {
     given = parseArgs({ options }).values;
