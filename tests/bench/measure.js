@@ -6,6 +6,9 @@ const [group, only = ''] = process.argv.slice(2);
 const require = createRequire(import.meta.url);
 const rl = require('../..');
 
+// ONNX Runtime would define this global, and jax-js would then take Node for a browser.
+Object.defineProperty(globalThis, 'Worker', { get() {}, set() {} });
+
 const GROUPS = {
   async peers() {
     const { comparePeers } = await import('./peers.js');

@@ -68,9 +68,9 @@ const { packages } = JSON.parse(readFileSync('tests/bench/package-lock.json', 'u
 const setting = {
   cpu: cpus()[0].model.trim(),
   node: versionOf(CURRENT_NODE),
-  peerVersions: Object.keys(packages[''].dependencies)
-    .filter((name) => name !== '@tensorflow/tfjs-core')
-    .map((name) => `${name} ${packages[`node_modules/${name}`].version}`),
+  peerVersions: Object.keys(packages[''].dependencies).map(
+    (name) => `${name} ${packages[`node_modules/${name}`].version}`,
+  ),
 };
 writeFileSync(
   'docs/images/benchmarks.svg',

@@ -1,7 +1,8 @@
 // TensorFlow.js on its Wasm backend (XNNPACK), with channels last and fused ops. The backend has no
 // gradient for convolution weights, so it cannot run the classifier.
+
+import * as tf from '@tensorflow/tfjs';
 import { setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
-import * as tf from '@tensorflow/tfjs-core';
 import { LEARNING_RATE, labelsFor, resnet18 } from '../workloads.js';
 
 const channelsLast = (x) => tf.transpose(x, [0, 2, 3, 1]);
