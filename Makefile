@@ -48,9 +48,9 @@ test-js: all
 docs:
 	cp build/generated/ops.md docs/ops.md
 
-lint: node_modules/.package-lock.json
+lint: types
 	$(BIN)/biome ci .
-	$(BIN)/tsc --noEmit
+	$(BIN)/tsc -p web
 	clang-format --dry-run --Werror $(C_FILES)
 	echo $(filter src/%.c,$(C_FILES)) | xargs -P 4 -n 8 sh -c 'clang-tidy --quiet "$$@" -- $(C_FLAGS)' -
 
