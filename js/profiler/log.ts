@@ -1,6 +1,7 @@
 // Builds events from the log that src/observe/profiler.h describes. Nesting comes from the order of
 // the records, since a coarse clock gives many of them the same time.
 import { SIGNATURES } from '../generated/signatures';
+import { backwardName } from '../runtime/crash-record';
 import { DTYPES } from '../runtime/dtypes';
 import { FunctionEvent, SCOPE } from './event';
 import type { Recording } from './recording';
@@ -118,18 +119,19 @@ export class LogParser {
 
   parse(): void {
     const { log, open } = this;
+    let time = 0;
     while (!log.isDone) {
       const kind = log.word();
       if (kind !== MEMORY) this.settling = null;
       if (kind === SETTLE) continue;
-      const time = log.word();
+      time = Math.max(time, log.word());
       if (kind === ENTER) this.enter(time);
       else if (kind === LEAVE) this.leave(time);
       else if (kind === MEMORY) this.allocate(time);
       else if (kind === OPEN) this.openRange(time, log.word());
       else this.closeRange(time, log.word());
     }
-    while (open.length > 0) this.finish(this.recording.end);
+    while (open.length > 0) this.finish(this.recording.wasCut ? time : this.recording.end);
   }
 
   private begin(
@@ -158,7 +160,7 @@ export class LogParser {
     const { log } = this;
     const [isBackward, stack] = log.words(2);
     const op = log.name();
-    const name = isBackward ? `${op.charAt(0).toUpperCase()}${op.slice(1)}Backward` : op;
+    const name = isBackward ? backwardName(op) : op;
     const event = this.begin(name, isBackward ? SCOPE.backward : SCOPE.operator, time, stack, -1);
     const args = log.list(log.word(), () => log.argument());
     event.inputShapes = args.map(({ shape }) => shape);

@@ -1,3 +1,4 @@
+import { onStart } from '../runtime/core';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { checkBoolean, checkInteger, isThenable, readOptions } from '../runtime/options';
 import type { FunctionEvent, FunctionEventAvg } from './event';
@@ -62,6 +63,8 @@ function checkFunction(subject: string, name: string, value: unknown): void {
 
 let running: Profiler | null = null;
 
+onStart(() => running?.followReset());
+
 /** Records what ops cost between `start()` and `stop()`. One can run at a time. */
 export class Profiler {
   /** The number of the current step, which `step()` advances. */
@@ -71,6 +74,8 @@ export class Profiler {
   private origin = 0;
   private action: ProfilerAction = 'none';
   private recording: Recording | null = null;
+  /** The parts of the current cycle that came before a reset. */
+  private earlier: Recording[] = [];
   private stepRange = -1;
   private cycles: Recording[] = [];
   private parsed: { events: FunctionEvent[]; memory: MemoryRecord[] } | null = null;
@@ -172,6 +177,15 @@ export class Profiler {
     return this.resolution;
   }
 
+  /** @internal Goes on recording in the runtime that has replaced the last. */
+  followReset(): void {
+    if (!this.recording) return;
+    this.recording.stop();
+    this.earlier.push(this.recording);
+    this.recording = null;
+    this.beginStep(this.action);
+  }
+
   private actionFor(step: number): ProfilerAction {
     const action = this.options.schedule ? this.options.schedule(step) : 'record';
     if (ACTIONS.includes(action)) return action;
@@ -193,12 +207,13 @@ export class Profiler {
     if (!recording || continues) return;
     this.recording = null;
     recording.stop();
+    const cycle = [...this.earlier.splice(0), recording];
     if (this.action === 'warmup') return;
-    this.cycles = this.options.accEvents ? [...this.cycles, recording] : [recording];
+    this.cycles = this.options.accEvents ? [...this.cycles, ...cycle] : cycle;
     this.parsed = null;
-    if (recording.droppedEvents > 0) {
+    if (cycle.some((part) => part.droppedEvents > 0)) {
       console.warn(
-        `rushlight: the profiler dropped ${recording.droppedEvents} events; raise maxEvents or use a schedule`,
+        `rushlight: the profiler dropped ${this.droppedEvents} events; raise maxEvents or use a schedule`,
       );
     }
     this.options.onTraceReady?.(this);

@@ -8,7 +8,7 @@ import { userFrames } from '../runtime/user-frames';
 declare module '../runtime/exports' {
   interface CoreExports {
     startProfiler(shapes: boolean, memory: boolean, stacks: boolean, maxEvents: number): void;
-    stopProfiler(): number;
+    stopProfiler(): void;
     openRange(range: number): number;
     closeRange(range: number): void;
   }
@@ -37,7 +37,9 @@ export const currentRecording = (): Recording | null => current;
 
 provideImport('profilerNow', () => current?.now());
 provideImport('profilerTakeStack', () => current?.takeStack());
-provideImport('profilerDrain', (address: number, words: number) => current?.drain(address, words));
+provideImport('profilerDrain', (address: number, words: number, dropped: number) =>
+  current?.drain(address, words, dropped),
+);
 
 export class Recording {
   readonly chunks: Float64Array[] = [];
@@ -46,6 +48,8 @@ export class Recording {
   readonly startBytes: number;
   droppedEvents = 0;
   end = 0;
+  /** Whether a crash or a reset ended the log. */
+  wasCut = false;
 
   private readonly core: Core = liveCore();
   private readonly stackNumbers = new Map<string, number>();
@@ -73,8 +77,13 @@ export class Recording {
 
   stop(): void {
     this.end = this.now();
-    // After a crash, what the core had not yet handed over is lost.
-    if (this.core.crash === null) this.droppedEvents = this.core.exports.stopProfiler() >>> 0;
+    this.wasCut = this.core.crash !== null;
+    try {
+      this.core.exports.stopProfiler();
+    } catch (error) {
+      // A dead core hands over the rest of its log, and then the import throws.
+      if (!this.wasCut) throw error;
+    }
     current = null;
     batchWait.begin = null;
     setModuleObserver(null);
@@ -91,7 +100,8 @@ export class Recording {
     return this.stackNumbers.get(text) as number;
   }
 
-  drain(address: number, words: number): void {
+  drain(address: number, words: number, dropped: number): void {
+    this.droppedEvents = dropped >>> 0;
     this.chunks.push(this.core.f64.slice(address >>> 3, (address >>> 3) + words));
   }
 

@@ -19,6 +19,10 @@ export interface RecentOp {
   dtypes: DType[];
 }
 
+/** @internal The name of an op's backward node. */
+export const backwardName = (op: string): string =>
+  `${op.charAt(0).toUpperCase()}${op.slice(1)}Backward`;
+
 // The entries of memory_map in wasm/boundary/crash.c.
 // biome-ignore format: grouped as in C
 const RECORD_FIELDS = [
@@ -51,7 +55,7 @@ export function readCrashRecord(core: Core): { op: string | null; recentOps: Rec
     Array.from({ length: Math.min(length, map.entryCount) }, (_, i) => item(i));
   const nameOf = (op: number, backward: number) => {
     const name = core.readText(word(op + map.opName)).slice(0, 64);
-    return backward ? `${name.charAt(0).toUpperCase()}${name.slice(1)}Backward` : name;
+    return backward ? backwardName(name) : name;
   };
   const shapeOf = (input: number) =>
     list(word(input + map.ndim), (d) => {

@@ -14,7 +14,7 @@ static size_t dropped_depth; // How many of the running calls were left out.
 static void put(double word) {
   log_words[used++] = word;
   if (used < LOG_WORDS) return;
-  settings.drain(log_words, used);
+  settings.drain(log_words, used, dropped);
   used = 0;
 }
 
@@ -160,11 +160,10 @@ void rl_start_profiler(const rl_profiler_settings *wanted) {
   rl_set_observer(RL_PROFILER, &observer);
 }
 
-size_t rl_stop_profiler(void) {
+void rl_stop_profiler(void) {
   rl_set_observer(RL_PROFILER, NULL);
   rl_storage_watcher = NULL;
-  settings.drain(log_words, used);
-  return dropped;
+  settings.drain(log_words, used, dropped);
 }
 
 static void put_range(int kind, int range) {

@@ -19,15 +19,16 @@
 typedef struct {
   double (*now)(void);        // In microseconds.
   double (*take_stack)(void); // Returns a number for the user's stack. NULL leaves stacks out.
-  void (*drain)(const double *log, size_t words);
+  // `dropped` is how many events have been left out so far.
+  void (*drain)(const double *log, size_t words, size_t dropped);
   bool shapes, memory;
   size_t max_events;
 } rl_profiler_settings;
 
 void rl_start_profiler(const rl_profiler_settings *settings);
 
-// Drains the log, and returns how many events were left out.
-size_t rl_stop_profiler(void);
+// Drains the log last, so it also serves after a crash, when the host's drain does not return.
+void rl_stop_profiler(void);
 
 // Opening returns false if the limit leaves the range out, and then it must not be closed.
 bool rl_open_range(int range);

@@ -4,7 +4,7 @@
 
 RL_IMPORT(profilerNow) double host_now(void);
 RL_IMPORT(profilerTakeStack) double host_take_stack(void);
-RL_IMPORT(profilerDrain) void host_drain(const double *log, size_t words);
+RL_IMPORT(profilerDrain) void host_drain(const double *log, size_t words, size_t dropped);
 
 RL_EXPORT(startProfiler)
 void start_profiler(bool shapes, bool memory, bool stacks, size_t max_events) {
@@ -12,6 +12,6 @@ void start_profiler(bool shapes, bool memory, bool stacks, size_t max_events) {
                                             shapes, memory, max_events});
 }
 
-RL_EXPORT(stopProfiler) size_t stop_profiler(void) { return rl_stop_profiler(); }
+RL_EXPORT(stopProfiler) void stop_profiler(void) { rl_stop_profiler(); }
 RL_EXPORT(openRange) bool open_range(int range) { return rl_open_range(range); }
 RL_EXPORT(closeRange) void close_range(int range) { rl_close_range(range); }
