@@ -1,3 +1,4 @@
+const { execFileSync } = require('node:child_process');
 const { readFileSync } = require('node:fs');
 const ts = require('typescript');
 const rl = require('rushlight');
@@ -174,4 +175,24 @@ test('every public field of the three classes has a doc comment with an example'
   const fields = [events[0], events.keyAverages()[0]].flatMap(Object.keys);
   const names = documented.map((member) => member.name.getText());
   expect(fields.filter((field) => !names.includes(field) && field !== 'members')).toEqual([]);
+});
+
+test.each([
+  ['under a path with @ and brackets', '/app (1)/rushlight@1.0.0/index.js', '', ['program']],
+  ['with a prepareStackTrace that gives no text', '/a.js', 'Error.prepareStackTrace = () => 1', []],
+])("stacks hold only the user's frames %s", (_, filename, setUp, expected) => {
+  const script = `const rl = {};
+    const { compileFunction } = require('node:vm');
+    const path = require.resolve('rushlight');
+    const source = require('node:fs').readFileSync(path, 'utf8');
+    compileFunction(source, ['module', 'require'], { filename: process.argv[1] })(
+      rl, require('node:module').createRequire(path));
+    const { profiler, nn, ones } = rl.exports;
+    const program = () => new nn.ReLU().forward(ones(1));
+    ${setUp};
+    const events = profiler.profile(program, { withStack: true, withModules: true }).events();
+    console.log(JSON.stringify(events.flatMap(({ stack }) => stack)));`;
+  const frames = JSON.parse(execFileSync(process.execPath, ['-e', script, filename]));
+  expect(frames.filter((frame) => frame.includes(filename))).toEqual([]);
+  expect(frames.slice(0, 1).map((frame) => frame.split(' ')[0])).toEqual(expected);
 });
