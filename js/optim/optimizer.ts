@@ -95,8 +95,8 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     return null;
   }
 
-  private readGroupOptions(given: object): Options & GroupExtras {
-    const known = { ...this.defaults, name: undefined, initialLr: undefined };
+  private readGroupOptions(given: object, extras?: object): Options & GroupExtras {
+    const known = { ...extras, ...this.defaults, name: undefined, initialLr: undefined };
     const bound = Object.entries(readOptions(this.kind, given, known));
     const options = Object.fromEntries(bound.filter(([, value]) => value !== undefined));
     this.checkOptions(options as Options);
@@ -142,8 +142,13 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const { grad } = param;
     if (grad === null) return;
     const state = this.state.get(param) ?? {};
-    this.update(param, grad, state, options);
-    this.state.set(param, keep(state));
+    try {
+      this.update(param, grad, state, options);
+      this.state.set(param, state);
+    } finally {
+      // An update that fails may already have replaced some of the state.
+      if (this.state.has(param)) keep(state);
+    }
   }
 
   /** Frees the gradients, or with `setToNone: false` fills them with zeros. */
@@ -193,7 +198,10 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     if (ours.join() !== theirs.join()) {
       throw badState(kind, `the saved groups have ${show(theirs)} parameters, not ${show(ours)}`);
     }
-    const options = saved.paramGroups.map(({ params, ...rest }) => this.readGroupOptions(rest));
+    // A program may have put fields of its own on the groups, and they were saved too.
+    const options = saved.paramGroups.map(({ params, ...rest }) =>
+      this.readGroupOptions(rest, rest),
+    );
     const states = scope(() => {
       const copies = new Map<Tensor, ParamState>();
       for (const [g, group] of paramGroups.entries()) {

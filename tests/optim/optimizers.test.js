@@ -149,3 +149,24 @@ test('a state that does not fit changes nothing', () => {
     expect([adam.state.get(params[0]).step, adam.paramGroups[0].lr]).toEqual([2, 0.5]);
   }
 });
+
+test('fields that a program set on a group come back from a saved state', () => {
+  const [first, second] = [0, 1].map(() => new optim.Adam([leaf([1])]));
+  first.paramGroups[0].lrScale = 0.5;
+  second.loadStateDict(first.stateDict());
+  expect(second.paramGroups[0].lrScale).toBe(0.5);
+});
+
+test('state that an update replaced before it failed stays usable', () => {
+  class Counting extends optim.Optimizer {
+    update(_param, grad, state) {
+      state.sum = grad.add(state.sum ?? 0);
+      if (state.sum.item() === 2) throw new Error('second step');
+    }
+  }
+  const param = leaf([0]);
+  const optimizer = new Counting([param], { lr: 1 });
+  expect(() => train(optimizer, param, [[1], [1]])).toThrow('second step');
+  train(optimizer, param, [[1]]);
+  expect(optimizer.state.get(param).sum.item()).toBe(3);
+});
