@@ -2,13 +2,13 @@
 import { fstatSync, openSync, readSync } from 'node:fs';
 import { type CoreDump, parseDump } from '../debug/dump-reader';
 import { type ByteSource, corrupt, HEADER } from '../debug/wasm-format';
-import { listTensors, load } from '../io/read';
+import { listTensors, loadOne } from '../io/read';
 import { save } from '../io/write';
 import type { DataArray } from '../runtime/dtypes';
-import { isPlainObject } from '../runtime/options';
-import { Tensor, tensor } from '../tensor/index';
+import { printable } from '../runtime/printable';
+import { tensor } from '../tensor/index';
 import { formatElements, type Printable } from '../tensor/print';
-import { listText, printable, table, toJson } from './text';
+import { listText, table, toJson } from './text';
 
 export interface InspectOptions {
   tensor?: string;
@@ -65,24 +65,11 @@ function chooseFromDump({ tensors }: CoreDump, key: string): Chosen {
   };
 }
 
-/** A checkpoint's tensors are named by their paths, joined with dots. */
-function findByPath(value: unknown, path: string): Tensor | undefined {
-  if (value instanceof Tensor) return path === '' ? value : undefined;
-  if (ArrayBuffer.isView(value)) return path === '' ? tensor(value as DataArray) : undefined;
-  if (!Array.isArray(value) && !isPlainObject(value)) return undefined;
-  for (const [key, child] of Object.entries(value)) {
-    const leads = path === key || path.startsWith(`${key}.`);
-    const found = leads && findByPath(child, path.slice(key.length + 1));
-    if (found) return found;
-  }
-  return undefined;
-}
-
 async function chooseFromWeights(path: string, key: string): Promise<Chosen> {
   const entries = await listTensors(path);
   const entry =
     entries.find(({ name }) => name === key) ?? entries.find((_, id) => `${id}` === key);
-  const found = entry && findByPath(await load<unknown>(path), entry.name)?.contiguous();
+  const found = entry && (await loadOne(path, entry.name));
   if (!entry || !found) throw noSuchTensor(key);
   const { dtype, shape, strides, data } = found;
   const elementAt = (offset: number) => data[offset];

@@ -1,7 +1,7 @@
 // The `rushlight` command.
 import { parseArgs } from 'node:util';
+import { printable } from '../runtime/printable';
 import { inspect } from './inspect';
-import { printable } from './text';
 
 declare const RUSHLIGHT_VERSION: string;
 

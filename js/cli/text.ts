@@ -1,13 +1,5 @@
 // Output that is safe for a terminal, whatever the file holds.
-
-// Controls, line separators, and the marks that reorder text.
-const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-export const printable = (text: string): string =>
-  text.replace(
-    UNSAFE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+import { printable } from '../runtime/printable';
 
 /** JSON has no NaN, infinities or large integers, so those become strings. */
 export function toJson(value: unknown): string {

@@ -119,12 +119,16 @@ export function withBytes(part: Part, use: (bytes: Uint8Array) => void): void {
   } else pass(part.buffer, part.byteOffset);
 }
 
-/** One pass over a file, which either loads its tensors or only lists them. */
+/** One pass over a file, which loads its tensors, or lists them and loads at most one. */
 export class Pass {
   readonly entries: Entry[] = [];
-  private readonly made: Tensor[] = [];
+  readonly made: Tensor[] = [];
 
-  constructor(readonly loads: boolean) {}
+  /** `only` is the name of a tensor that a listing loads all the same. */
+  constructor(
+    readonly loads: boolean,
+    readonly only?: string,
+  ) {}
 
   /** Reads the elements that come next in `input`. A listing skips them, and gets null. */
   *read(input: Input, entry: Entry): Reading<Tensor | null> {
@@ -132,7 +136,7 @@ export class Pass {
     const size = storedBytes(entry);
     input.expect(size);
     this.entries.push(entry);
-    if (!this.loads) {
+    if (!this.loads && entry.name !== this.only) {
       yield* input.stream(size);
       return null;
     }

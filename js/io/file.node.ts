@@ -48,6 +48,8 @@ export async function replaceFile(
     temporary = require('node:path').join(path, '..', name) as string;
     const descriptor = fs.openSync(temporary, 'wx', old?.mode);
     try {
+      // The umask has narrowed the mode that the file was made with.
+      if (old && fs.fstatSync(descriptor).mode !== old.mode) fs.fchmodSync(descriptor, old.mode);
       produce((bytes) => fs.writeFileSync(descriptor, bytes));
     } finally {
       fs.closeSync(descriptor);

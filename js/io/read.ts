@@ -1,5 +1,6 @@
 // Runs the parsers over bytes, or over a source that has to be waited for.
 import { invalid, RushlightError, show } from '../runtime/errors';
+import { printable } from '../runtime/printable';
 import type { Tensor } from '../tensor/tensor';
 import { Pass } from './elements';
 import { identify } from './identify';
@@ -37,7 +38,7 @@ function explain(subject: string, label: string, error: unknown): unknown {
     });
   }
   if (/^(FORMAT|OUT_OF_MEMORY|DTYPE|SHAPE)$/.test(error.code)) {
-    const problem = error.message.replace(/^(empty|decodeElements): /, '');
+    const problem = printable(error.message).replace(/^(empty|decodeElements): /, '');
     const joined = `${label}${problem.startsWith('is ') ? '' : ':'} ${problem}`;
     const code = error.code === 'OUT_OF_MEMORY' ? error.code : 'FORMAT';
     return new RushlightError(code, `${subject}: ${joined}`);
@@ -103,5 +104,18 @@ export async function listTensors(
 ): Promise<{ name: string; dtype: string; shape: readonly number[] }[]> {
   const pass = new Pass(false);
   await readSource('inspect', source, pass);
-  return pass.entries.map(({ name, type, shape }) => ({ name, dtype: type.name, shape }));
+  // Of two arrays with one name in an archive, the last counts.
+  const entries = new Map(pass.entries.map((entry) => [entry.name, entry]));
+  return Array.from(entries.values(), ({ name, type, shape }) => ({
+    name,
+    dtype: type.name,
+    shape,
+  }));
+}
+
+/** @internal Loads one of the listed tensors, even if the whole file would not fit the memory. */
+export async function loadOne(source: Source, name: string): Promise<Tensor | undefined> {
+  const pass = new Pass(false, name);
+  await readSource('inspect', source, pass);
+  return pass.made.at(-1);
 }

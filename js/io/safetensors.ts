@@ -101,7 +101,10 @@ export function* readSafetensors(input: Input, pass: Pass): Reading<unknown> {
   input.expect(end);
   if (!pass.loads) {
     for (const entry of entries) pass.entries.push(entry);
-    return null;
+    const wanted = entries.find(({ name }) => name === pass.only);
+    if (!wanted) return null;
+    yield* input.stream(wanted.start);
+    return yield* pass.read(input, wanted);
   }
   const total = entries.reduce((bytes, entry) => bytes + loadedBytes(entry), 0);
   checkFitsMemory(DESCRIPTION, total);

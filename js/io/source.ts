@@ -54,15 +54,20 @@ function streamOf(body: ReadableStream<Uint8Array>, size: number): Stream {
   return { size, next, close: () => reader.cancel() };
 }
 
+// A small archive can inflate to gigabytes. Held whole, its directory shows that before any work.
+const SMALL_DOWNLOAD_BYTES = 2 ** 23;
+
 async function download(url: string): Promise<Stream> {
-  const { ok, status, statusText, body, headers, type } = await fetch(url);
+  const response = await fetch(url);
+  const { ok, status, statusText, body, headers, type } = response;
   if (!ok || !body) {
     await body?.cancel();
     throw new Error(`the server answered ${status} ${statusText}`.trim());
   }
   // The length counts bytes as they were sent, and another origin may hide that they were encoded.
   const isPlain = !headers.has('content-encoding') && type !== 'cors';
-  return streamOf(body, (isPlain && Number(headers.get('content-length'))) || Infinity);
+  const size = (isPlain && Number(headers.get('content-length'))) || Infinity;
+  return size <= SMALL_DOWNLOAD_BYTES ? openSource(await response.blob()) : streamOf(body, size);
 }
 
 /** @internal */

@@ -1,6 +1,7 @@
 // The text table, laid out like torch.profiler's.
 import { invalid, show } from '../runtime/errors';
 import { checkBoolean, checkInteger, readOptions } from '../runtime/options';
+import { printable } from '../runtime/printable';
 import { type FunctionEvent, FunctionEventAvg } from './event';
 
 type Row = FunctionEvent | FunctionEventAvg;
@@ -65,12 +66,6 @@ function formatBytes(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.abs(bytes)) / 10));
   return power > 0 ? `${(bytes / 1024 ** power).toFixed(2)} ${'KMG'[power - 1]}B` : `${bytes} B`;
 }
-
-// A name must not break the table's lines or reach a terminal as a command.
-const printable = (text: string): string =>
-  text.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 
 interface Column {
   title: string;
@@ -228,7 +223,8 @@ export function formatTable(
     ? facts.peakMemory !== null
     : all.some((row) => row.cpuMemoryUsage !== 0);
   const lines = layOut(columnsFor(rows, total, withMemory, options), rows);
-  if (header !== null) lines.unshift('='.repeat(lines[0].length), String(header));
+  if (header !== null)
+    lines.unshift('='.repeat(lines[0].length), ...String(header).split('\n').map(printable));
   lines.push(`Self CPU time total: ${formatTime(total, options.timeUnit)}`);
   return `${[...lines, ...(facts ? footnotes(all, facts) : [])].join('\n')}\n`;
 }

@@ -1,8 +1,16 @@
 const { spawnSync } = require('node:child_process');
-const { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } = require('node:fs');
+const {
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const rl = require('rushlight');
+const { safetensorsFile } = require('../io/support');
 const { expectError } = require('../support');
 
 const ROOT = join(__dirname, '../..');
@@ -36,7 +44,7 @@ test('prints the reason, frames, recent ops and tensors', () => {
   expect(text).toMatch(/main +crash +0x\w+\n/);
   expect(text).toMatch(/\n {2}t +float32 \[2, 3\]\n/);
   expect(text).toMatch(/\d+ +turned +float32 +\[3, 2\] +\[1, 3\] +program/);
-  expect(text).toContain('a\\u001b[2J\\u009b\\u000a\\u202eb');
+  expect(text).toContain('a\\u001b[2J\\u009b\\n\\u202eb');
 });
 
 test('JSON keeps a name exactly, in plain characters', () => {
@@ -63,6 +71,29 @@ test('prints and saves one tensor', async () => {
 test('lists a weights file', () => {
   expect(output('run.safetensors')).toMatch(/model\.fc\.weight +float32 +\[3, 2\]/);
   expect(output('run.safetensors', '--tensor', 'model.fc.weight')).toMatch(/\[ +2, +5\]/);
+});
+
+test.each([
+  ['a lone tensor', () => rl.tensor([7]), 'value'],
+  ['a path that two tensors share', () => ({ 'a.b': rl.ones(1), a: { b: rl.tensor([7]) } }), '1'],
+  ['an empty key', () => ({ a: rl.ones(1), '': { b: rl.tensor([7]) } }), '.b'],
+  ['a typed array', () => ({ a: rl.ones(1), b: Uint16Array.of(7) }), 'b'],
+])('finds %s in a checkpoint', async (_, make, key) => {
+  await rl.save(make(), join(folder, 'odd.safetensors'));
+  expect(JSON.parse(output('odd.safetensors', '-t', key, '--json')).values).toEqual([7]);
+});
+
+test('prints one tensor of a file that would not fit the memory', () => {
+  const path = join(folder, 'large.safetensors');
+  const header = {
+    small: { dtype: 'U8', shape: [1], data_offsets: [0, 1] },
+    large: { dtype: 'U8', shape: [2 ** 32], data_offsets: [1, 2 ** 32 + 1] },
+  };
+  const start = Buffer.concat([safetensorsFile(header, 0), Buffer.of(7)]);
+  writeFileSync(path, start);
+  // The rest is a hole, which takes no space.
+  truncateSync(path, start.length + 2 ** 32);
+  expect(output(path, '-t', 'small')).toBe('small: uint8 [1]\n[7]\n');
 });
 
 test.each([

@@ -107,11 +107,12 @@ test('saves the values as they were at the call, and the last call wins', async 
 });
 
 test('a save goes through a link, and keeps the permissions', async () => {
-  fs.writeFileSync(inFolder('real.npy'), '', { mode: 0o600 });
+  fs.writeFileSync(inFolder('real.npy'), '');
+  fs.chmodSync(inFolder('real.npy'), 0o660);
   fs.symlinkSync('real.npy', inFolder('link.npy'));
   await rl.save(rl.ones(1), inFolder('link.npy'));
   expect((await rl.load(inFolder('real.npy'))).item()).toBe(1);
-  expect(fs.statSync(inFolder('real.npy')).mode & 0o777).toBe(0o600);
+  expect(fs.statSync(inFolder('real.npy')).mode & 0o777).toBe(0o660);
 });
 
 test('a failed save leaves the old file and nothing else', async () => {

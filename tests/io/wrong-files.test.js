@@ -63,13 +63,26 @@ test.each([
   expectNothingLeft(() => expectError(() => rl.io.decode(bytes), 'FORMAT', message));
 });
 
-test('an archive that inflates past the memory limit is refused before anything is loaded', () => {
+test.each([
+  ['a path', 'path'],
+  ['a URL', "'http://127.0.0.1:' + server.address().port"],
+])('an archive at %s that inflates past the memory limit is refused at once', (_, source) => {
   const script = `
     const rl = require('rushlight');
-    rl.init({ maxMemory: 2 ** 23 }).then(() => rl.load(process.argv[1])).catch((error) =>
-      console.log(error.code, rl.memoryStats().peakBytes, error.message));`;
+    const path = process.argv[1];
+    const server = require('node:http').createServer((_, response) =>
+      response.end(require('node:fs').readFileSync(path)));
+    server.listen(0, '127.0.0.1', () =>
+      rl.init({ maxMemory: 2 ** 23 }).then(() => rl.load(${source}))
+        .catch((error) => console.log(error.code, rl.memoryStats().peakBytes, error.message))
+        .finally(() => server.close().closeAllConnections()));`;
   const output = execFileSync(process.execPath, ['-e', script, fixturePath('bomb.npz')]);
   expect(`${output}`).toMatch(/^OUT_OF_MEMORY 0 .*\.npz archive that expands to 1258\d+ bytes/);
+});
+
+test("a file's text reaches a message as plain characters", () => {
+  const file = safetensorsFile({ 'a\u001b[2J\n': { dtype: 'C64' } }, 0);
+  expectError(() => rl.io.decode(file), 'FORMAT', /'a\\u001b\[2J\\n'/);
 });
 
 describe.each([

@@ -107,10 +107,11 @@ Self CPU time total: 2.000ms
 });
 
 test('a name cannot break the table', () => {
-  const table = profile(() => range('a\nb\u001b[31m', 1))
+  const table = profile(() => range('a\nb\u001b[31m\u202e', 1))
     .events()
-    .table();
-  expect(table).toContain('a\\nb\\u001b[31m');
+    .table({ header: 'one\ntwo\u001b[2J' });
+  expect(table).toContain('one\ntwo\\u001b[2J\n');
+  expect(table).toContain('a\\nb\\u001b[31m\\u202e');
 });
 
 test('the table says when the clock is too coarse', () => {
