@@ -3,8 +3,9 @@
 .PHONY: types
 
 TS_SOURCES := $(shell find js -name '*.ts' -o -name '*.mjs')
+EMBEDDER := scripts/embed-core.mjs scripts/encode-lzma.mjs node_modules/.package-lock.json
 
-runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js)
+runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js) dist/browser/core.mjs
 
 types: dist/types/index.d.mts
 
@@ -12,8 +13,13 @@ dist/node/index.js: $(TS_SOURCES) scripts/bundle.mjs node_modules/.package-lock.
 	@echo "bundle $@"
 	@node scripts/bundle.mjs
 
-dist/node/core-%.js: build/core-%.wasm scripts/embed-core.mjs
-	@node scripts/embed-core.mjs $*
+dist/node/core-%.js: build/core-%.wasm $(EMBEDDER)
+	@node scripts/embed-core.mjs node $*
+
+# A variant that `make quick` left alone stays in, as it does in dist/node.
+dist/browser/core.mjs: $(VARIANTS:%=dist/node/core-%.js) $(EMBEDDER)
+	@echo "pack $@"
+	@node scripts/embed-core.mjs browser $(sort $(VARIANTS) $(patsubst build/core-%.wasm,%,$(wildcard build/core-*.wasm)))
 
 dist/types/index.d.mts: $(TS_SOURCES) tsconfig.json node_modules/.package-lock.json
 	@echo "types $@"

@@ -33,7 +33,7 @@ const keepClassNames = {
 const noNeighbours = {
   name: 'no-neighbours',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/(core-\w+|worker-text)\.mjs$/ }, () => ({
+    bundler.onResolve({ filter: /^\.\/(core|worker-text)\.mjs$/ }, () => ({
       path: 'neighbour',
       namespace: 'absent',
     }));
@@ -44,6 +44,13 @@ const noNeighbours = {
 };
 
 const IGNORE = '/* webpackIgnore: true */ /* @vite-ignore */';
+
+// esbuild drops the comments that tell the user's bundler to leave a run-time import alone.
+const hideRunTimeImports = (text) => text.replace(/\bimport\((?=[\w$]+\))/g, `import(${IGNORE} `);
+
+// A user's bundle in ES module format has no `require` for Node's own modules.
+const preferGetBuiltinModule = (text) =>
+  text.replace(/\brequire\(("node:[\w/]+")\)/g, '(process.getBuiltinModule?.($1) ?? $&)');
 
 async function bundleForBrowsers(entry, options) {
   const { outputFiles, metafile } = await build({
@@ -58,14 +65,13 @@ async function bundleForBrowsers(entry, options) {
     metafile: true,
     ...options,
   });
-  // Minifying drops the comments that tell the user's bundler to leave a run-time import alone.
-  const text = outputFiles[0].text.replace(/\bimport\((?=[\w$]+\))/g, `import(${IGNORE} `);
+  const text = hideRunTimeImports(outputFiles[0].text);
   return { text, names: Object.values(metafile.outputs)[0].exports };
 }
 
-const [library, worker] = await Promise.all([
+const [library, worker, forNode] = await Promise.all([
   bundleForBrowsers(LIBRARY, {
-    external: ['./core-simd128.*', './core-relaxed.*', './worker-text.mjs'],
+    external: ['./core.mjs', './worker-text.mjs'],
     plugins: [keepClassNames],
   }),
   bundleForBrowsers('js/data/workers/worker-entry.ts', {
@@ -80,27 +86,39 @@ const [library, worker] = await Promise.all([
     format: 'cjs',
     platform: 'node',
     resolveExtensions: ['.node.ts', '.ts', '.js'],
-    outfile: 'dist/node/index.js',
+    inject: ['js/runtime/text-codecs.node.ts'],
+    write: false,
   }),
 ]);
 
-mkdirSync('dist/browser', { recursive: true });
+for (const folder of ['dist/browser', 'dist/node']) mkdirSync(folder, { recursive: true });
 writeFileSync('dist/browser/index.mjs', library.text);
 writeFileSync('dist/browser/worker.mjs', worker.text);
 // The same script as a string, which a bundled page fetches when a loader starts workers.
 writeFileSync('dist/browser/worker-text.mjs', `export default ${JSON.stringify(worker.text)};\n`);
 
 writeFileSync(
+  'dist/node/index.js',
+  preferGetBuiltinModule(hideRunTimeImports(forNode.outputFiles[0].text)),
+);
+writeFileSync(
   'dist/node/loader-worker.js',
   "require('./index.js').data.fromModule[Symbol.for('rushlight.serveLoader')]();\n",
 );
 
-// Node's ESM entry re-exports the CommonJS one, so that both share one instance.
+// Node's ESM entry re-exports the CommonJS one, so that both share one instance. It goes through
+// a small file, because Node scans any CommonJS file that is imported, which takes longer than loading it.
+writeFileSync('dist/node/bridge.js', "exports.rl = require('./index.js');\n");
 const { names } = library;
 writeFileSync(
   'dist/node/index.mjs',
-  `import rl from './index.js';
+  `import { rl } from './bridge.js';
 const { ${names.map((name) => `${name}: _${name}`).join(', ')} } = rl;
 export { ${names.map((name) => `_${name} as ${name}`).join(', ')} };
 `,
+);
+
+writeFileSync(
+  'dist/NOTICE',
+  `The bundles contain part of fflate.\n\n${readFileSync('node_modules/fflate/LICENSE', 'utf8')}`,
 );

@@ -1,7 +1,11 @@
 # Compiles the core to WebAssembly, once for each variant.
 
 VARIANTS ?= simd128 relaxed
-LINK_OPT ?= -O2
+
+# Above -O1 emcc runs wasm-opt, which saves under 3% of the download but inlines and reorders the
+# tuned kernels, and merges functions that crash reports should tell apart.
+LINK_OPT ?= -O1
+LINK_FLAGS = $(LINK_OPT) --profiling-funcs -Wl,--compress-relocations,--strip-debug
 
 WASM_SOURCES := $(C_SOURCES) $(wildcard wasm/boundary/*.c)
 WASM_CFLAGS := -msimd128 -matomics -mbulk-memory -mnontrapping-fptoint
@@ -13,11 +17,12 @@ WASM_LDFLAGS := -sSTANDALONE_WASM --no-entry -sIMPORTED_MEMORY -sALLOW_MEMORY_GR
   -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=4MB -sSTACK_SIZE=2MB -sERROR_ON_UNDEFINED_SYMBOLS=1 \
   -Wl,--stack-first,--shared-memory,--no-check-features,--export=__stack_pointer
 
-# conda-forge's binaryen is too old to link at -O2, so npm's is used.
-EMCC = PATH="$$(cat build/emcc-path):$$PATH" EM_BINARYEN_ROOT=$(CURDIR)/node_modules/binaryen emcc
+EMCC = PATH="$$(cat build/emcc-path):$$PATH" emcc
 
-# Kernels are built for speed, and ops, which are mostly checks and set-up, for download size.
-optimization = $(if $(filter src/kernels/%,$1),-O3,$(if $(filter src/ops/% build/%,$1),-Os,-O2)) \
+# Kernels are built for speed. Ops, which are mostly checks and set-up, and code that runs only after
+# a fault are built for download size.
+COMPACT := src/ops/% build/% wasm/boundary/crash.c wasm/boundary/sanitizer_re%
+optimization = $(if $(filter src/kernels/%,$1),-O3,$(if $(filter $(COMPACT),$1),-Os,-O2)) \
   $(if $(filter src/kernels/gemm% src/kernels/conv%,$1),$(AS_WRITTEN))
 
 # For kernels that are unrolled and vectorised by hand, where the compiler's copies of the edge loops
@@ -34,9 +39,9 @@ build/$1/%.o: %.c wasm/wasm.mk | build/emcc-path
 	@echo "emcc $1 $$<"
 	@$$(EMCC) $$(call c_flags,$$<) $$(call optimization,$$<) $$(WASM_CFLAGS) $$(WASM_CFLAGS_$1) -c $$< -o $$@
 
-build/core-$1.wasm: $$(WASM_SOURCES:%.c=build/$1/%.o) | node_modules/.package-lock.json
+build/core-$1.wasm: $$(WASM_SOURCES:%.c=build/$1/%.o)
 	@echo "link $$@"
-	@$$(EMCC) $$^ $$(or $$(LINK_FLAGS_$1),$$(LINK_OPT) --profiling-funcs) $$(WASM_LDFLAGS) -o $$@
+	@$$(EMCC) $$^ $$(or $$(LINK_FLAGS_$1),$$(LINK_FLAGS)) $$(WASM_LDFLAGS) -o $$@
 
 -include $$(WASM_SOURCES:%.c=build/$1/%.d)
 endef

@@ -11,9 +11,3 @@ export function coreBytes(variant: Variant): Uint8Array<ArrayBuffer> {
 
 export const loadCoreBytes = async (variant: Variant): Promise<Uint8Array<ArrayBuffer>> =>
   coreBytes(variant);
-
-export const loadCoreSync = (variant: Variant): WebAssembly.Module =>
-  new WebAssembly.Module(coreBytes(variant));
-
-export const loadCore = async (variant: Variant): Promise<WebAssembly.Module> =>
-  loadCoreSync(variant);

@@ -128,18 +128,36 @@ function literal(value) {
   return `{ ${fields.map(([key, item]) => `${key}: ${literal(item)}`).join(', ')} }`;
 }
 
+// Most parameters and kinds of result recur, so each is written once and referred to by its place.
+// That keeps the table small, and quick to load.
 export function signatures(ops) {
-  const rows = ops.map(({ index, name, params, returns, fields, forms }) =>
-    literal({
-      index,
+  const params = [];
+  const traits = [];
+  const placeIn = (table, value) => {
+    const text = literal(value);
+    return table.includes(text) ? table.indexOf(text) : table.push(text) - 1;
+  };
+  const rows = ops.map(({ name, returns, fields, forms, params: own }) =>
+    literal([
       name,
-      params: params.map(({ mutated, ...param }) => param),
-      returns,
-      fields,
-      takesOut: forms.includes('out'),
-      isFactory: forms.includes('factory'),
-    }),
+      placeIn(traits, {
+        returns,
+        fields,
+        takesOut: forms.includes('out'),
+        isFactory: forms.includes('factory'),
+      }),
+      own.map(({ mutated, ...param }) => placeIn(params, param)),
+    ]),
   );
-  return `import type { Signature } from '../tensor/arguments';
-export const SIGNATURES: readonly Signature[] = [\n${rows.join(',\n')}\n];\n`;
+  return `import type { Param, Signature } from '../tensor/arguments';
+const PARAMS: Param[] = [\n${params.join(',\n')}\n];
+const TRAITS: Omit<Signature, 'index' | 'name' | 'params'>[] = [\n${traits.join(',\n')}\n];
+const ROWS: [name: string, traits: number, params: number[]][] = [\n${rows.join(',\n')}\n];
+/** @internal */
+export const SIGNATURES: readonly Signature[] = ROWS.map((row, index) => {
+  const { returns, fields, takesOut, isFactory } = TRAITS[row[1]];
+  const params = row[2].map((place) => PARAMS[place]);
+  return { index, name: row[0], params, returns, fields, takesOut, isFactory };
+});
+`;
 }
