@@ -71,6 +71,6 @@ defineMembers({
 
   backward(...args: unknown[]) {
     const bound = bindArguments('backward', args, { gradient: null, retainGraph: false });
-    backward(this, bound.gradient, bound.retainGraph);
+    backward(this, [bound.gradient], bound.retainGraph);
   },
 });

@@ -53,7 +53,10 @@ function fromTypedArray(array: TypedArray): Tensor {
 
 const asList = (value: unknown): unknown => {
   if (!(value instanceof Tensor)) return value;
-  return value.ndim === 1 && value.dtype !== 'bool' ? value.toTypedArray() : value.tolist();
+  if (value.dtype === 'bool') return value.tolist();
+  // Typed arrays hold every int64, which tolist does not.
+  if (value.ndim > 1) return value.detach().unbind();
+  return value.ndim === 1 ? value.toTypedArray() : value.toTypedArray()[0];
 };
 
 function shapeOfNesting(values: unknown): number[] {

@@ -16,6 +16,10 @@ declare module './tensor' {
     long(): Tensor;
     /** `to('int32')`. */
     int(): Tensor;
+    /** `to('int16')`. */
+    short(): Tensor;
+    /** `to('uint8')`. */
+    byte(): Tensor;
     /** `to('bool')`. */
     bool(): Tensor;
     /** `to(other.dtype)`. */
@@ -49,6 +53,12 @@ defineMembers({
   },
   int() {
     return this.to('int32');
+  },
+  short() {
+    return this.to('int16');
+  },
+  byte() {
+    return this.to('uint8');
   },
   bool() {
     return this.to('bool');

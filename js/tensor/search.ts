@@ -1,5 +1,5 @@
 // Ops whose options decide how many tensors they return.
-import { argwhere } from '../generated/functions';
+import { argwhere, where } from '../generated/functions';
 import { nonzero as findNonzero, unique as findUnique } from '../generated/internal';
 import { invalid } from '../runtime/errors';
 import { bindArguments, checkBoolean, readOptions } from '../runtime/options';
@@ -42,8 +42,7 @@ export function nonzero(input: Tensor, options?: unknown): Tensor | Tensor[] {
   if (!checkBoolean('nonzero', 'asTuple', asTuple))
     return out === null ? findNonzero(input) : argwhere(input, { out });
   if (out !== null) throw invalid('nonzero: out cannot be used with asTuple');
-  const { ndim } = checkTensor('nonzero', 'input', input);
-  return scope(() => findNonzero(ndim ? input : input.unsqueeze(0)).unbind(1));
+  return where(checkTensor('nonzero', 'input', input));
 }
 
 /** The distinct values in order, followed by the extras asked for. */

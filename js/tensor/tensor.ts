@@ -1,10 +1,11 @@
 import type { OpMethods } from '../generated/methods';
 import { Core, liveCore } from '../runtime/core';
-import { type DType, isFloatDtype } from '../runtime/dtypes';
+import { ARRAYS, type DType, isFloatDtype } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { checked } from '../runtime/guard';
 import { addressIn, Handle } from '../runtime/handle';
 import { sendText } from '../runtime/inbox';
+import { isPlainObject, REQUIRED, readOptions } from '../runtime/options';
 import { type Layout, readLayout } from './layout';
 
 export interface Tensor extends OpMethods {}
@@ -67,16 +68,21 @@ export class Tensor extends Handle {
 
   /** The shape, or the size of one dimension. Negative dimensions count from the end. */
   size(): number[];
-  size(dim: number): number;
-  size(dim?: number): number | number[] {
+  size(dim: number | { dim: number }): number;
+  size(dim?: unknown): number | number[] {
     return dim === undefined ? this.shape : entry('size', this.layout.shape, dim);
   }
 
   /** The strides, or that of one dimension. */
   stride(): number[];
-  stride(dim: number): number;
-  stride(dim?: number): number | number[] {
+  stride(dim: number | { dim: number }): number;
+  stride(dim?: unknown): number | number[] {
     return dim === undefined ? this.strides : entry('stride', this.layout.strides, dim);
+  }
+
+  /** The bytes in one element. */
+  elementSize(): number {
+    return ARRAYS[this.dtype].BYTES_PER_ELEMENT;
   }
 
   /** Whether the elements are dense and in row-major order. */
@@ -105,8 +111,9 @@ export class Tensor extends Handle {
   }
 }
 
-function entry(subject: string, list: readonly number[], dim: number): number {
-  const value = Number.isInteger(dim) ? list.at(dim) : undefined;
+function entry(subject: string, list: readonly number[], given: unknown): number {
+  const dim = isPlainObject(given) ? readOptions(subject, given, { dim: REQUIRED }).dim : given;
+  const value = Number.isInteger(dim) ? list.at(dim as number) : undefined;
   if (value !== undefined) return value;
   throw new RushlightError(
     'INDEX',

@@ -1,7 +1,7 @@
 // Reading a tensor's elements from JavaScript.
 import type { Core } from '../runtime/core';
 import { ARRAYS, type DataArray, type DType } from '../runtime/dtypes';
-import { RushlightError, show } from '../runtime/errors';
+import { invalid, RushlightError, show } from '../runtime/errors';
 import { addressOf, defineMembers, type Tensor } from './tensor';
 
 /** Nested arrays of elements, or one element for a 0-d tensor. */
@@ -101,6 +101,11 @@ defineMembers({
     addressOf(this);
     if (!liveArrays.has(this)) liveArrays.set(this, liveArray(this));
     return liveArrays.get(this);
+  },
+
+  // Without a setter, PyTorch's `p.data = x` would silently do nothing outside strict mode.
+  set data(_) {
+    throw invalid('data cannot be replaced; use copy_() inside noGrad, or data.set()');
   },
 
   toTypedArray() {

@@ -1,3 +1,4 @@
+#include "ops/creation/fill_value.h"
 #include "ops/op.h"
 
 static rl_tensor *clone(rl_call *c) { return rl_dense_copy(rl_input(c, 0), rl_input(c, 0)->dtype); }
@@ -31,10 +32,20 @@ RL_OP(to, "to(Tensor input, dtype dtype, *, bool copy=false) -> Tensor",
       "The tensor as `dtype`. A float cast to an integer truncates and saturates, and NaN gives 0.",
       .forms = RL_METHOD, .flags = RL_MOVES, .compose = to);
 
+static rl_tensor *to_other(rl_call *c) {
+  rl_to_other_args *a = c->args;
+  return rl_to(a->input, a->other->dtype, a->copy);
+}
+
+RL_OP(to_other, "to(Tensor input, Tensor other, *, bool copy=false) -> Tensor",
+      "The tensor as the dtype of `other`.", .forms = RL_METHOD, .flags = RL_MOVES,
+      .compose = to_other);
+
 static rl_tensor *copy(rl_call *c) {
   rl_copy_args *a = c->args;
   RL_REQUIRE(rl_broadcasts_to(rl_shape(a->src), rl_shape(a->input)), RL_ERR_SHAPE,
              "shape %s does not broadcast to %s", rl_shape_text(a->src), rl_shape_text(a->input));
+  if (!rl_check_storable(a->src, a->input->dtype)) return NULL;
   rl_tensor *result = rl_direct_result(c, a->input->dtype, rl_shape(a->input));
   rl_copy_elements(result, rl_unaliased(a->src, result));
   return result;
@@ -60,8 +71,7 @@ static rl_tensor *distinct_elements(rl_tensor *t) {
 
 static rl_tensor *fill(rl_call *c) {
   rl_fill_args *a = c->args;
-  RL_REQUIRE(a->value->ndim == 0, RL_ERR_SHAPE, "value must be a number or 0-d, not of shape %s",
-             rl_shape_text(a->value));
+  if (!rl_check_fill_value(a->value, a->input->dtype)) return NULL;
   rl_tensor *result = rl_direct_result(c, a->input->dtype, rl_shape(a->input));
   rl_tensor *value = rl_dense_copy(a->value, a->input->dtype);
   rl_copy_elements(distinct_elements(result), value);

@@ -1,9 +1,8 @@
+#include "ops/creation/fill_value.h"
 #include "ops/op.h"
 
 static rl_tensor *filled(rl_dtype dtype, rl_ints shape, rl_tensor *value) {
-  if (!value) return NULL;
-  RL_REQUIRE(value->ndim == 0, RL_ERR_SHAPE, "fillValue must be a number or 0-d, not of shape %s",
-             rl_shape_text(value));
+  if (!value || !rl_check_fill_value(value, dtype)) return NULL;
   rl_tensor *result = rl_new_tensor(dtype, shape);
   rl_copy_elements(result, value);
   return result;
@@ -79,3 +78,40 @@ static rl_tensor *full_like(rl_call *c) {
 RL_OP(full_like, "fullLike(Tensor input, Operand fillValue, *, dtype? dtype=null) -> Tensor",
       "One value, with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
       .flags = RL_MOVES, .forward = full_like);
+
+static rl_tensor *empty_as(rl_call *c) {
+  rl_empty_as_args *a = c->args;
+  return rl_empty(a->size, rl_dtype_or(a->dtype, a->input->dtype));
+}
+
+RL_OP(empty_as, "newEmpty(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
+      "An uninitialised tensor with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY,
+      .flags = RL_MOVES, .forward = empty_as);
+
+static rl_tensor *zeros_as(rl_call *c) {
+  rl_zeros_as_args *a = c->args;
+  return rl_zeros(a->size, rl_dtype_or(a->dtype, a->input->dtype));
+}
+
+RL_OP(zeros_as, "newZeros(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
+      "Zeros with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
+      .forward = zeros_as);
+
+static rl_tensor *ones_as(rl_call *c) {
+  rl_ones_as_args *a = c->args;
+  return rl_ones(a->size, rl_dtype_or(a->dtype, a->input->dtype));
+}
+
+RL_OP(ones_as, "newOnes(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
+      "Ones with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
+      .forward = ones_as);
+
+static rl_tensor *full_as(rl_call *c) {
+  rl_full_as_args *a = c->args;
+  return filled(rl_dtype_or(a->dtype, a->input->dtype), a->size, a->fill_value);
+}
+
+RL_OP(full_as,
+      "newFull(Tensor input, int[] size, Operand fillValue, *, dtype? dtype=null) -> Tensor",
+      "One value, with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
+      .forward = full_as);

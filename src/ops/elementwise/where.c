@@ -1,6 +1,7 @@
 // Choosing between values.
 #include <float.h>
 
+#include "ops/creation/fill_value.h"
 #include "ops/elementwise/elementwise.h"
 
 RL_LOOP_F32(choose_f32, 3, rl_v_select(x == 0, z, y))
@@ -34,6 +35,16 @@ RL_OP(where, "where(Tensor condition, Operand input, Operand other) -> Tensor",
       "`input` where `condition` holds, and `other` elsewhere.", .forms = RL_FUNCTION | RL_OUT,
       .flags = RL_MOVES, .forward = where, .grad = where_grad, .saves = "condition");
 
+static rl_tensor *where_true(rl_call *c) {
+  rl_tensor *condition = rl_input(c, 0);
+  rl_tensor *rows = rl_nonzero(condition->ndim ? condition : rl_unsqueeze(condition, 0));
+  return rl_return_list(c, rl_unbind(rows, 1));
+}
+
+RL_OP(where_true, "where(Tensor condition) -> Tensor[]",
+      "The indices of the elements that are not zero, as one tensor for each dimension.",
+      .forms = RL_FUNCTION, .flags = RL_MOVES, .compose = where_true);
+
 static rl_tensor *where_method(rl_call *c) {
   rl_where_method_args *a = c->args;
   return choose(c, rl_result_dtype(RL_TENSORS(a->input, a->other)), a->condition, a->input,
@@ -50,8 +61,7 @@ RL_OP(where_method, "where(Tensor input, Tensor condition, Operand other) -> Ten
 
 static rl_tensor *masked_fill(rl_call *c) {
   rl_masked_fill_args *a = c->args;
-  RL_REQUIRE(a->value->ndim == 0, RL_ERR_SHAPE, "value must be a number or 0-d, not of shape %s",
-             rl_shape_text(a->value));
+  if (!rl_check_fill_value(a->value, a->input->dtype)) return NULL;
   return choose(c, a->input->dtype, a->mask, a->value, a->input);
 }
 

@@ -1,4 +1,5 @@
 // Ops that move whole entries of one dimension.
+#include "ops/creation/fill_value.h"
 #include "ops/indexing/selection.h"
 
 static bool check_list(rl_index_select_args *a) {
@@ -83,8 +84,7 @@ RL_OP(index_copy, "indexCopy(Tensor input, int dim, Tensor index, Tensor source)
 
 static rl_tensor *index_fill(rl_call *c) {
   rl_index_fill_args *a = c->args;
-  RL_REQUIRE(a->value->ndim == 0, RL_ERR_SHAPE, "value must be a number or 0-d, not of shape %s",
-             rl_shape_text(a->value));
+  if (!rl_check_fill_value(a->value, a->input->dtype)) return NULL;
   return check_list(c->args) ? rl_write_selected(c, listed_entries, a->value, false) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "ops/indexing/selection.h"
 
 #include "kernels/indexed.h"
+#include "ops/creation/fill_value.h"
 
 static const rl_selection NO_SELECTION = {NULL, NULL};
 
@@ -146,7 +147,7 @@ void rl_read_selected_grad(rl_call *c, rl_selector *select) {
 
 rl_tensor *rl_write_selected(rl_call *c, rl_selector *select, rl_tensor *values, bool accumulate) {
   rl_tensor *result = rl_result_to_update(c);
-  if (rl_failed()) return NULL;
+  if (rl_failed() || !rl_check_storable(values, result->dtype)) return NULL;
   rl_selection s = select(c, result);
   if (!s.walk) return NULL;
   RL_REQUIRE(rl_broadcasts_to(rl_shape(values), rl_shape(s.walk)), RL_ERR_SHAPE,

@@ -19,9 +19,46 @@ static void take_grad(rl_call *c) { rl_read_selected_grad(c, taken); }
 
 RL_OP(
     take,
-    "take(Tensor input, Tensor indices, int? axis=null, *, {raise|wrap|clip} mode='raise') -> "
+    "take(Tensor input, Operand indices, int? axis=null, *, {raise|wrap|clip} mode='raise') -> "
     "Tensor",
     "NumPy's `take`: the shape of `indices` replaces `axis`, or without one indexes the flattened "
     "input. `mode` says what becomes of an index out of range.",
     .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES, .forward = take, .grad = take_grad,
     .saves = "indices");
+
+RL_OP(take_list,
+      "take(Tensor input, Lengths indices, int? axis=null, *, {raise|wrap|clip} mode='raise') -> "
+      "Tensor",
+      "The same, with the indices in an array.", .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES,
+      .forward = take, .grad = take_grad, .saves = "indices");
+
+static rl_tensor *take_flat(rl_call *c) {
+  return rl_take(rl_input(c, 0), rl_input(c, 1), RL_NO_INT, RL_MODE_RAISE);
+}
+
+RL_OP(take_flat, "take(Tensor input, Tensor index) -> Tensor",
+      "The same, under PyTorch's name for the indices.", .forms = RL_USUAL | RL_OUT,
+      .flags = RL_MOVES, .compose = take_flat);
+
+static rl_tensor *take_along_dim(rl_call *c) {
+  rl_take_along_dim_args *a = c->args;
+  if (a->dim == RL_NO_INT) return rl_flatten(take_flat(c), 0, -1);
+  RL_REQUIRE(a->indices->ndim == a->input->ndim, RL_ERR_SHAPE,
+             "indices of shape %s must have the rank of shape %s", rl_shape_text(a->indices),
+             rl_shape_text(a->input));
+  if (!rl_wrap_dim(&a->dim, a->input->ndim) || !rl_check_index_dtype(a->indices)) return NULL;
+  int64_t size = rl_dim_size(a->input, a->dim);
+  rl_dims shape = rl_copy_shape(a->input);
+  shape.v[a->dim] = 1;
+  if (!rl_broadcast_shape(&shape, rl_shape(a->indices))) return NULL;
+  // An index that is too far below 0 stays as it is, for gather to report.
+  rl_tensor *given = rl_dense_as(a->indices, RL_I64), *from_end = rl_add(given, rl_int(size), 1);
+  rl_tensor *wraps = rl_logical_and(rl_lt(given, rl_int(0)), rl_le(rl_int(0), from_end));
+  rl_tensor *indices = rl_expand(rl_where(wraps, from_end, given), rl_list(&shape));
+  shape.v[a->dim] = size;
+  return rl_gather(rl_expand(a->input, rl_list(&shape)), a->dim, indices);
+}
+
+RL_OP(take_along_dim, "takeAlongDim(Tensor input, Tensor indices, int? dim=null) -> Tensor",
+      "`gather`, with the other dimensions broadcast and negative indices counted from the end.",
+      .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES, .compose = take_along_dim);

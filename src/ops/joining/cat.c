@@ -95,3 +95,25 @@ static void stack_grad(rl_call *c) {
 RL_OP(stack, "stack(Tensor[] tensors, int dim=0) -> Tensor",
       "Joins tensors of one shape along a new dimension.", .forms = RL_FUNCTION | RL_OUT,
       .flags = RL_MOVES, .forward = stack, .grad = stack_grad);
+
+static rl_tensor *cat_at_rank(rl_call *c, int least_rank, int64_t dim) {
+  rl_tensors given = rl_args(c)[0].tensors;
+  rl_tensor **parts = rl_scratch((uint64_t)given.n, sizeof *parts);
+  if (!parts) return NULL;
+  for (int i = 0; i < given.n; i++)
+    for (parts[i] = given.v[i]; parts[i] && parts[i]->ndim < least_rank;)
+      parts[i] = rl_unsqueeze(parts[i], 0);
+  if (rl_failed()) return NULL;
+  return rl_cat((rl_tensors){parts, given.n}, given.n && parts[0]->ndim == 1 ? 0 : dim);
+}
+
+static rl_tensor *hstack(rl_call *c) { return cat_at_rank(c, 1, 1); }
+static rl_tensor *vstack(rl_call *c) { return cat_at_rank(c, 2, 0); }
+
+RL_OP(hstack, "hstack(Tensor[] tensors) -> Tensor",
+      "Joins along the second dimension, or vectors end to end.", .forms = RL_FUNCTION | RL_OUT,
+      .flags = RL_MOVES, .compose = hstack);
+
+RL_OP(vstack, "vstack(Tensor[] tensors) -> Tensor",
+      "Joins along the first dimension. A vector counts as a row.", .forms = RL_FUNCTION | RL_OUT,
+      .flags = RL_MOVES, .compose = vstack);

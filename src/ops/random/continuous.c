@@ -64,6 +64,19 @@ RL_OP(uniform,
       "Fills the tensor with uniform numbers in [`from`, `to`).", .forms = RL_IN_PLACE,
       .dtypes = RL_FLOATS, .forward = uniform);
 
+static rl_tensor *exponential(rl_call *c) {
+  rl_exponential_args *a = c->args;
+  RL_REQUIRE(a->lambd > 0, RL_ERR_INVALID_ARGUMENT, "lambd must be positive, not %g", a->lambd);
+  // In float64 a draw of 0, which callers divide by, has a chance of 2^-53 and not 2^-24.
+  rl_tensor *units = rl_rand(rl_shape(a->input), a->generator, RL_F64);
+  return rl_div_(rl_log1p_(rl_neg_(units)), rl_float(-a->lambd), RL_NO_INT);
+}
+
+RL_OP(exponential,
+      "exponential(Tensor input, float lambd=1, *, Generator? generator=null) -> Tensor",
+      "Fills the tensor with exponential numbers of mean `1 / lambd`.", .forms = RL_IN_PLACE,
+      .dtypes = RL_FLOATS, .forward = exponential);
+
 static bool check_std(double std) {
   RL_REQUIRE(std >= 0, RL_ERR_INVALID_ARGUMENT, "std must be at least 0, not %g", std);
   return true;

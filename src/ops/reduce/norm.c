@@ -41,14 +41,18 @@ static rl_tensor *norm_with(rl_call *c, double p) {
   return rl_power_norm(input, p, a->dim, a->keepdim);
 }
 
-static rl_tensor *norm(rl_call *c) { return norm_with(c, ((rl_norm_args *)c->args)->p); }
+static rl_tensor *norm(rl_call *c) {
+  double p = ((rl_norm_args *)c->args)->p;
+  return norm_with(c, rl_float_given(p) ? p : 2);
+}
 static rl_tensor *frobenius_norm(rl_call *c) { return norm_with(c, 2); }
 
-RL_OP(norm,
-      "norm(Tensor input, float p=2, int[]? dim=null, bool keepdim=false, *, dtype? dtype=null) -> "
-      "Tensor",
-      "The `p`-norm of the elements over `dim`, or of all. `p` may be 0 or infinite.",
-      .forms = RL_USUAL | RL_OUT, .compose = norm);
+RL_OP(
+    norm,
+    "norm(Tensor input, float? p=2, int[]? dim=null, bool keepdim=false, *, dtype? dtype=null) -> "
+    "Tensor",
+    "The `p`-norm of the elements over `dim`, or of all. `p` may be 0 or infinite.",
+    .forms = RL_USUAL | RL_OUT, .compose = norm);
 
 RL_OP(frobenius_norm,
       "norm(Tensor input, {fro} p, int[]? dim=null, bool keepdim=false, *, dtype? dtype=null) -> "
@@ -62,6 +66,6 @@ static rl_tensor *normalize(rl_call *c) {
   return rl_div(a->input, rl_clamp_min(length, rl_float(a->eps)), RL_NO_INT);
 }
 
-RL_OP(normalize, "normalize(Tensor input, float p=2, int[] dim=1, float eps=1e-12) -> Tensor",
+RL_OP(normalize, "normalize(Tensor input, float p=2, int[]? dim=1, float eps=1e-12) -> Tensor",
       "`input / max(norm(input, p, dim), eps)`.", .forms = RL_FUNCTIONAL | RL_OUT,
       .compose = normalize);

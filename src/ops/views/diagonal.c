@@ -44,3 +44,13 @@ static rl_tensor *diag(rl_call *c) {
 RL_OP(diag, "diag(Tensor input, int diagonal=0) -> Tensor",
       "A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix.",
       .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES, .compose = diag);
+
+static rl_tensor *trace(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_REQUIRE(input->ndim == 2, RL_ERR_SHAPE, "expected a matrix, not shape %s",
+             rl_shape_text(input));
+  return rl_sum(rl_diagonal(input, 0, 0, 1), RL_NO_INTS, false, RL_NO_DTYPE);
+}
+
+RL_OP(trace, "trace(Tensor input) -> Tensor", "The sum of the diagonal of a matrix.",
+      .forms = RL_USUAL, .compose = trace);

@@ -70,6 +70,15 @@ RL_OP(split_sections, "split(Tensor input, int[] splitSizeOrSections, int dim=0)
       "Views with these sizes along `dim`.", .forms = RL_USUAL, .flags = RL_VIEW | RL_MOVES,
       .forward = split_sections, .grad = pieces_grad);
 
+static rl_tensor *split_method(rl_call *c) {
+  rl_split_method_args *a = c->args;
+  return rl_return_list(c, rl_split(a->input, a->split_size, a->dim));
+}
+
+RL_OP(split_method, "split(Tensor input, int splitSize, int dim=0) -> Tensor[]",
+      "The same, under the name that PyTorch's method gives the size.", .forms = RL_METHOD,
+      .flags = RL_MOVES, .compose = split_method);
+
 static rl_tensor *chunk(rl_call *c) {
   rl_chunk_args *a = c->args;
   if (!wrap_split_dim(&a->dim, a->input)) return NULL;

@@ -15,7 +15,7 @@ static rl_tensor *squeeze(rl_call *c) {
   return rl_restride(input, (rl_ints){shape, ndim}, strides, input->offset);
 }
 
-RL_OP(squeeze, "squeeze(Tensor input, int[]? dim=null) -> Tensor",
+RL_OP(squeeze, "squeeze(Tensor input, int...? dim=null) -> Tensor",
       "A view without the dimensions of size 1, or without those among `dim`.", .forms = RL_USUAL,
       .flags = RL_VIEW | RL_MOVES, .forward = squeeze, .grad = rl_reshaping_grad);
 

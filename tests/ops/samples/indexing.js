@@ -18,6 +18,9 @@ module.exports = {
   concat: joins,
   concatenate: joins,
   stack: [[[T([2, 3]), T([2, 3])], 1], [[T([]), T([])]]],
+  hstack: [[[T([2]), T([])]], [[T([2, 1]), T([2, 2])]]],
+  vstack: [[[T([2]), T([3, 2])]]],
+  split_method: [[T([5, 2]), { splitSize: 2 }]],
   split: [[T([5, 2]), 2]],
   split_sections: [[T([2, 5]), [1, 0, 4], -1]],
   chunk: [[T([2, 5]), 3, 1]],
@@ -42,6 +45,7 @@ module.exports = {
 
   diagonal: [[T([3, 2, 4]), 1, 0, 2]],
   diag: [[T([3]), -1], [T([3, 4])]],
+  trace: [[T([2, 3])]],
   movedim: [[T([2, 3, 4]), [0, 1], [-1, 0]]],
   unflatten: [[T([2, 6]), 1, [-1, 2]]],
   unfold: [[T([2, 6]), 1, 3, 2]],
@@ -81,6 +85,13 @@ module.exports = {
     [T([2, 3]), I([2, 2], { low: -9, high: 9 }), { axis: 1, mode: 'wrap' }],
     [T([4]), V([3, 2, -7, 9]), { mode: 'clip' }],
   ],
+  take_list: [[T([2, 3]), [2, -1], 1]],
+  take_flat: [[T([2, 3]), { index: V([5, 0]) }]],
+  take_along_dim: [
+    [T([2, 3]), V([[2, -3]]), 1],
+    [T([2, 3]), picks],
+  ],
+  where_true: [[B([2, 3])]],
   masked_select: [[T([2, 3]), V([true, false, true], 'bool')]],
   argwhere: [[B([2, 3, 2])]],
   nonzero: searchTests,
@@ -95,6 +106,11 @@ module.exports = {
   topk: [
     [T([2, 5]), 2],
     [T([4, 2]), 3, 0, false],
+  ],
+  median: [[T([2, 3])], [I([5])]],
+  median_dim: [
+    [T([2, 4]), 1],
+    [T([3, 2]), 0, true],
   ],
   unique: searchTests,
   bincount: [[I([6])], [I([6]), T([6], { grad: false }), 8]],

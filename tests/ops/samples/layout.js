@@ -26,6 +26,7 @@ module.exports = {
     [T([4], { grad: false }), 'int16'],
     [I([4]), 'float32'],
   ],
+  to_other: [[I([2]), T([1], { grad: false })]],
   copy: [
     [T([3, 3]), T([3, 3])],
     [T([2, 3]), T([3])],
@@ -40,6 +41,10 @@ module.exports = {
   zeros: [[[2, 3]]],
   ones: [[[2, 3], { dtype: 'int8' }]],
   full: [[[2], 7n]],
+  empty_as: [[I([2]), [0, 3]]],
+  zeros_as: [[I([2]), [2, 3]]],
+  ones_as: [[I([2]), [3]]],
+  full_as: [[I([2]), [3], 7]],
   empty_like: [[T([0, 3], { grad: false })]],
   zeros_like: [[T([2, 3], { grad: false })]],
   ones_like: [[I([2])]],

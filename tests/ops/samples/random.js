@@ -17,6 +17,7 @@ module.exports = {
   rand_like: random([like()]),
   randn_like: random([like()]),
   uniform: random([like(), -1, 3]),
+  exponential: random([like(), 2]),
   normal_fill: random([like(), 1, 2]),
   normal: random([like(), weights([5])], [0, 1, [4]]),
   randint: random([-3, 9, [7]], [0, 256, [7], { dtype: 'uint8' }]),
