@@ -105,6 +105,14 @@ describe('births', () => {
     expectClose(error.value, 6e38);
   });
 
+  test('a write through indices overflows as it accumulates', () => {
+    const error = caught(() =>
+      rl.zeros(2).indexPut_([rl.tensor([1n, 1n])], 3e38, { accumulate: true }),
+    );
+    expect(error).toMatchObject({ op: 'indexPut_', kind: 'inf', index: [1] });
+    expectClose(error.value, 6e38);
+  });
+
   test('an optimizer update names its parameter and its state', () => {
     const layer = new nn.Linear(2, 1, { bias: false });
     layer.weight.name = 'head.weight';
@@ -124,6 +132,8 @@ describe('casts', () => {
     ['copy_', () => rl.zeros(2).copy_(wide([-Infinity, -1e39])), -1e39],
     ['copy_', () => rl.zeros([2], { dtype: 'int8' }).copy_(rl.tensor([-128.5, -129])), -129],
     ['add', () => rl.add(wide([1, 1e39]), 1, { out: rl.zeros(2) }), 1e39],
+    ['indexPut_', () => rl.zeros(2).indexPut_([':'], wide([1, 1e39])), 1e39],
+    ['indexPut_', () => rl.arange(2).indexPut_([':'], rl.tensor([1, 2 ** 70])), 2 ** 70],
     ['add_', () => rl.zeros(2).add_(wide([1, 1e39])), 1e39],
   ])('%s loses a value (%#)', (op, fn, value) => {
     expect(caught(fn)).toMatchObject({ kind: 'float-cast-overflow', op, value, index: [1] });
@@ -153,6 +163,13 @@ describe('custom Functions', () => {
     expect(backward.forwardStack).toMatch(/sanitizer\.test\.js/);
   });
 
+  test('are not taken for the ops whose names they have', () => {
+    class sum extends rl.autograd.Function {
+      static forward = (_ctx, x) => x.clamp(0, 1).to('float32');
+    }
+    expect(sanitize(() => sum.apply(wide([1e39]))).item()).toBe(1);
+  });
+
   test('may discard bad temporaries, and use a mask of their own', () => {
     const mask = rl.tensor([-Infinity]);
     class Discards extends rl.autograd.Function {
@@ -175,6 +192,33 @@ describe('no false alarm', () => {
       return rl.cat([mask.add(1).neg().sum(1), rl.tensor([Number.NaN]).mul(2)]).to('float64');
     });
     expectClose(result, [Infinity, -2, Number.NaN]);
+  });
+
+  test('on a mask that is written through indices', () => {
+    const mask = sanitize(() => rl.zeros(2).indexPut_([0], -Infinity).indexPut_([1], 2));
+    expectClose(mask, [-Infinity, 2]);
+  });
+
+  test('on a transducer step with padding and masked scores', () => {
+    const [encoder, norm] = [new nn.Conv1d(2, 4, 1), new nn.BatchNorm1d(4)];
+    const predictor = new nn.Embedding(4, 4);
+    const adam = new optim.Adam([encoder, norm, predictor].flatMap((part) => part.parameters()));
+    const targets = rl.tensor([
+      [1n, 2n],
+      [2n, 0n],
+    ]);
+    const loss = sanitize(() => {
+      const frames = norm.forward(encoder.forward(rl.randn([2, 2, 5]))).transpose(1, 2);
+      const joined = frames
+        .unsqueeze(2)
+        .add(predictor.forward(F.pad(targets, [1, 0])).unsqueeze(1));
+      const scores = joined.tanh().add(rl.tensor([0, 0, 0, -Infinity]));
+      const total = F.rnntLoss(scores, targets, [5, 3], [2, 1], { blank: 0 });
+      total.backward();
+      adam.step();
+      return total.item();
+    });
+    expect([loss, ...encoder.weight.toTypedArray()].every(Number.isFinite)).toBe(true);
   });
 
   test('on memory that was never written', () => {
@@ -226,6 +270,22 @@ describe('no false alarm', () => {
       });
     };
     expect(sanitize(train)).toEqual(train());
+  });
+});
+
+describe('on several threads', () => {
+  beforeAll(() => rl.init({ threads: 3 }));
+  afterAll(() => rl.init({ threads: 1 }));
+
+  test.each([0, 299_999, 599_999])('element %d of a large tensor is found', (position) => {
+    const x = rl.ones([600_000]).indexPut_([position], 0).requiresGrad_();
+    expect(caught(() => x.log())).toMatchObject({ phase: 'forward', index: [position] });
+    const error = caught(() => x.sqrt().sum().backward());
+    expect(error).toMatchObject({ op: 'sqrt', phase: 'backward', index: [position] });
+  });
+
+  test('an overflow comes with its true value', () => {
+    expectClose(caught(overflowBatchNorm).value, 1e37 / Math.sqrt(1e-5));
   });
 });
 

@@ -31,11 +31,20 @@ static bool is_among(const char *word, size_t length, const char *list) {
   return false;
 }
 
+static bool is_custom(const rl_op *op) { return !strcmp(op->param_names, "inputs saved context"); }
+
+// A custom Function may have any name.
 static bool is_named(const rl_op *op, const char *list) {
-  return is_among(op->name, strlen(op->name), list);
+  return is_among(op->name, strlen(op->name), list) && !is_custom(op);
 }
 
-static bool is_custom(const rl_op *op) { return !strcmp(op->param_names, "inputs saved context"); }
+// indexPut_ writes through a view that it makes itself, so its call has no destination.
+static bool writes_by_index(const rl_op *op) { return is_named(op, " indexPut_ "); }
+
+static bool is_mutated(const rl_op *op, int i) {
+  return op->kinds[i] == RL_KIND_MUTATED || (i == 0 && writes_by_index(op));
+}
+
 static bool is_watched(const rl_call *c) { return !c->parent || is_custom(c->parent->op); }
 static bool only_moves(const rl_op *op) { return op->flags & (RL_MOVES | RL_VIEW); }
 
@@ -57,12 +66,13 @@ static bool is_overwritten(const rl_call *c, int i) {
   char kind = c->op->kinds[i];
   const rl_tensor *t = kind == RL_KIND_TENSOR || kind == RL_KIND_MUTATED ? rl_input(c, i) : NULL;
   return t && rl_is_float(t->dtype) && t->numel <= RL_MAX_NUMEL && !only_moves(c->op) &&
-         (kind == RL_KIND_MUTATED || (c->destination && t->storage == c->destination->storage));
+         (is_mutated(c->op, i) || (c->destination && t->storage == c->destination->storage));
 }
 
 static void enter(rl_call *c) {
   if (replaying || !is_watched(c)) return;
-  bool forward = c->phase == RL_FORWARD, writes = c->destination || strchr(c->op->kinds, 'M');
+  bool forward = c->phase == RL_FORWARD;
+  bool writes = c->destination || strchr(c->op->kinds, RL_KIND_MUTATED) || writes_by_index(c->op);
   if (forward && may_record(c)) c->origin = remember_origin(c->op->name, c->in_place);
   if (!is_custom(c->op) && !(forward && writes)) return;
   frame *f = rl_scratch(1, sizeof *f);
@@ -106,7 +116,7 @@ static unsigned scan_inputs(const rl_call *c) {
 
 // If each element of the result comes from the matching ones of the inputs, lists those of floats.
 static int elementwise_sources(const rl_call *c, rl_tensor **sources) {
-  if (c->phase != RL_FORWARD || is_custom(c->op) ||
+  if (c->phase != RL_FORWARD ||
       !(c->op->map || is_named(c->op, " add sub mul div pow exp addcmul addcdiv ")))
     return 0;
   int count = 0;
@@ -153,24 +163,24 @@ static bool find_any_birth(const rl_call *c, const rl_value *args, rl_problem *p
     if (find_birth(c, p, p->which ? c->results.v[p->which] : c->result, excused)) return true;
   p->site = RL_IN_ARGUMENT;
   for (p->which = 0; c->op->kinds[p->which]; p->which++)
-    if (c->op->kinds[p->which] == RL_KIND_MUTATED &&
-        find_birth(c, p, args[p->which].tensor, excused))
+    if (is_mutated(c->op, p->which) && find_birth(c, p, args[p->which].tensor, excused))
       return true;
   return false;
 }
 
 // Looks at the arguments that the op converts to the dtype of its result.
 static bool find_bad_cast(const rl_call *c, rl_problem *problem) {
-  if (c->phase != RL_FORWARD || !c->result) return false;
+  const rl_tensor *target = writes_by_index(c->op) ? rl_input(c, 0) : c->result;
+  if (c->phase != RL_FORWARD || !target) return false;
   for (int i = 0, length; c->op->kinds[i]; i++) {
     rl_tensor *t = rl_nth(rl_arg_tensors(c, i), 0);
-    if (!t || t->dtype <= c->result->dtype) continue;
+    if (!t || t->dtype <= target->dtype) continue;
     const char *name = rl_param_name(c->op, i, &length);
     bool converted =
         i == 0 ? is_named(c->op, " to cast sum mean prod cumsum cumprod ")
-               : (c->in_place || only_moves(c->op)) &&
+               : (c->in_place || only_moves(c->op) || writes_by_index(c->op)) &&
                      is_among(name, (size_t)length, " src source value values fillValue ");
-    *problem = (rl_problem){RL_CAST_OVERFLOW, RL_IN_ARGUMENT, i, t, c->result->dtype};
+    *problem = (rl_problem){RL_CAST_OVERFLOW, RL_IN_ARGUMENT, i, t, target->dtype};
     if (converted && rl_find_cast_overflow(&problem->element, t, problem->dtype)) return true;
   }
   return false;
@@ -247,7 +257,7 @@ static void leave(rl_call *c) {
     return;
   }
   // Whatever was in the memory before is nobody's fault.
-  if (c->phase == RL_FORWARD && is_named(c->op, " empty emptyLike ") && !is_custom(c->op))
+  if (c->phase == RL_FORWARD && is_named(c->op, " empty emptyLike "))
     memset(c->result->data, 0, (size_t)c->result->numel * rl_item_size(c->result));
   check(c, f);
   if (c->phase != RL_BACKWARD) return;
