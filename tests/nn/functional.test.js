@@ -103,3 +103,10 @@ test.each([
   layer.eval();
   expect(sums()).toEqual(new Set([3]));
 });
+
+test('antialiasing leaves alone a dimension whose size stays, as in PyTorch', () => {
+  const x = rl.arange(12).to('float64').pow(2).reshape(1, 1, 4, 3).requiresGrad_();
+  const resize = (t) => F.interpolate(t, { scaleFactor: 1.3, mode: 'bicubic', antialias: true });
+  expectClose(resize(x).index(0, 0, 1), [4.04, 8.59, 15.14], { atol: 0.005 });
+  expect(rl.autograd.gradcheck(resize, [x])).toBe(true);
+});

@@ -85,8 +85,8 @@ static rl_taps find_taps(const rl_interpolate_args *a, axis x, int64_t j, double
 // Resizes `dim` of a dense tensor, or in backward takes a gradient back to the old size.
 static rl_tensor *resize(const rl_call *c, rl_tensor *t, int dim, axis x) {
   const rl_interpolate_args *a = c->args;
-  bool keeps_entries =
-      x.step == 1 || !(a->mode == RL_MODE_BICUBIC || a->mode == RL_MODE_NEAREST_EXACT);
+  bool keeps_entries = x.step == 1 || a->antialias ||
+                       !(a->mode == RL_MODE_BICUBIC || a->mode == RL_MODE_NEAREST_EXACT);
   if (!t || (x.from == x.to && keeps_entries)) return t;
   bool back = c->phase == RL_BACKWARD;
   rl_dims shape = rl_copy_shape(t);
