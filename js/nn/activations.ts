@@ -1,7 +1,5 @@
 // Layers that apply a function to each element, or along one dimension.
 import * as F from '../generated/functional';
-import * as rl from '../generated/functions';
-import { REQUIRED } from '../runtime/options';
 import { functionLayer } from './layer';
 
 /** Accepted so that PyTorch code can be retyped. The result is always a new tensor. */
@@ -18,7 +16,7 @@ export class ReLU extends functionLayer<InplaceOption, ['inplace']>('ReLU', INPL
 
 /** `x` clamped to [0, 6]. */
 export class ReLU6 extends functionLayer<InplaceOption, ['inplace']>('ReLU6', INPLACE, (x) =>
-  F.hardtanh(x, 0, 6),
+  F.relu6(x),
 ) {}
 
 /** `x` where it is positive, and `negativeSlope * x` elsewhere. */
@@ -72,29 +70,27 @@ export class Softplus extends functionLayer<
 ) {}
 
 /** `1 / (1 + exp(-x))`. */
-export class Sigmoid extends functionLayer<object>('Sigmoid', {}, (x) => rl.sigmoid(x)) {}
+export class Sigmoid extends functionLayer<object>('Sigmoid', {}, (x) => F.sigmoid(x)) {}
 
 /** The hyperbolic tangent. */
-export class Tanh extends functionLayer<object>('Tanh', {}, (x) => rl.tanh(x)) {}
+export class Tanh extends functionLayer<object>('Tanh', {}, (x) => F.tanh(x)) {}
 
 /** The first half of `dim` times the sigmoid of the second. */
 export class GLU extends functionLayer<{ dim?: number }, ['dim']>('GLU', { dim: -1 }, (x, layer) =>
   F.glu(x, layer.dim),
 ) {}
 
+const alongClasses = (subject: string, compute: typeof F.softmax) =>
+  functionLayer<{ dim?: number | null }, ['dim']>(subject, { dim: null }, (x, { dim }) =>
+    // Without a `dim`, PyTorch takes vectors and 3-d inputs to have no batch.
+    compute(x, dim ?? ([0, 1, 3].includes(x?.ndim) ? 0 : 1)),
+  );
+
 /** Turns scores along `dim` into probabilities. */
-export class Softmax extends functionLayer<{ dim: number }, ['dim']>(
-  'Softmax',
-  { dim: REQUIRED },
-  (x, layer) => rl.softmax(x, layer.dim),
-) {}
+export class Softmax extends alongClasses('Softmax', F.softmax) {}
 
 /** Turns scores along `dim` into log-probabilities. */
-export class LogSoftmax extends functionLayer<{ dim: number }, ['dim']>(
-  'LogSoftmax',
-  { dim: REQUIRED },
-  (x, layer) => rl.logSoftmax(x, layer.dim),
-) {}
+export class LogSoftmax extends alongClasses('LogSoftmax', F.logSoftmax) {}
 
 /** `ELU` with the scale and `alpha` that keep activations normalised. */
 export class SELU extends functionLayer<InplaceOption, ['inplace']>('SELU', INPLACE, (x) =>

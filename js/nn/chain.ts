@@ -29,6 +29,8 @@ export function chain<T>(input: T, steps: (((input: T) => T) | { forward(input: 
     for (const step of steps) {
       const spent = value;
       value = typeof step === 'function' ? step(spent) : step.forward(spent);
+      // An assignment to a field is seen as it happens, but not `this.features.push(x)`.
+      if (typeof step !== 'function') expose(Object.values(step));
       release(spent, value);
     }
     return value;

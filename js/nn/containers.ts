@@ -40,14 +40,20 @@ export abstract class List<T> extends Module {
   /** @internal Checks an item, and returns what to store. */
   abstract accept(item: unknown): T;
 
+  /** @internal Tells the items from the other state of a subclass. */
+  isItem(member: unknown): boolean {
+    return isModule(member);
+  }
+
   /** The number of items. */
   get length(): number {
-    return internalsOf(this).members.size;
+    return [...this].length;
   }
 
   /** The items in order. */
   [Symbol.iterator](): IterableIterator<T> {
-    return internalsOf(this).members.values() as IterableIterator<T>;
+    const members = [...internalsOf(this).members.values()] as T[];
+    return members.filter(this.isItem).values();
   }
 
   /** The item at `index`, which may count from the end. */
@@ -62,16 +68,17 @@ export abstract class List<T> extends Module {
 
   /** Adds an item at the end. */
   append(item: T): this {
-    let index = this.length;
-    while (index in this) index++;
-    this[index] = this.accept(item);
-    return this;
+    return this.extend([item]);
   }
 
   /** Adds items at the end. */
   extend(items: Iterable<T>): this {
     const accepted = listOf(this.constructor.name, items).map((item) => this.accept(item));
-    for (const item of accepted) this.append(item);
+    let index = this.length;
+    for (const item of accepted) {
+      while (index in this) index++;
+      this[index] = item;
+    }
     return this;
   }
 }
@@ -93,8 +100,10 @@ export class Sequential extends List<Module> {
 
   override forward(input: Tensor): Tensor;
   override forward(input: unknown): unknown;
-  override forward(input: unknown): unknown {
-    const output = chain(input, [...internalsOf(this).members.values()].filter(isModule));
+  override forward(input: unknown, ...others: unknown[]): unknown {
+    if (others.length)
+      throw invalid('Sequential: forward takes one input; put several in an array');
+    const output = chain(input, [...this]);
     return output === input && input instanceof Tensor ? newHandle(input) : output;
   }
 }
@@ -123,6 +132,11 @@ export class ParameterList extends List<Parameter> {
   accept(item: unknown): Parameter {
     if (item instanceof Parameter) return item;
     return new Parameter(checkTensor('ParameterList', 'each item', item));
+  }
+
+  /** @internal */
+  override isItem(member: unknown): boolean {
+    return member instanceof Parameter;
   }
 
   override extraRepr(): string {

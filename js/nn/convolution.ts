@@ -1,8 +1,8 @@
 import * as F from '../generated/functional';
 import { invalid, show } from '../runtime/errors';
-import { REQUIRED } from '../runtime/options';
+import { bindArguments, REQUIRED } from '../runtime/options';
 import { scope } from '../runtime/scope';
-import type { Tensor } from '../tensor/tensor';
+import { checkTensor, type Tensor } from '../tensor/tensor';
 import {
   type Arguments,
   type BiasOption,
@@ -68,25 +68,32 @@ function addParameters(subject: string, layer: AnyConv, dims: number, transposed
       `${subject}: groups (${groups}) must divide inChannels (${inChannels}) and outChannels (${outChannels})`,
     );
   }
-  const [kernel, stride] = (['kernelSize', 'stride', 'dilation'] as const).map((name) =>
-    expandSizes(subject, name, layer[name], dims, 1),
+  const [kernelSize, stride, dilation] = (['kernelSize', 'stride', 'dilation'] as const).map(
+    (name) => expandSizes(subject, name, layer[name], dims, 1),
   );
   if (transposed || (padding !== 'same' && padding !== 'valid')) {
-    expandSizes(subject, 'padding', padding as Sizes, dims, 0);
+    layer.padding = expandSizes(subject, 'padding', padding as Sizes, dims, 0);
   } else if (padding === 'same' && stride.some((step) => step !== 1)) {
     throw invalid(`${subject}: padding 'same' needs a stride of 1, not ${show(layer.stride)}`);
   }
   const { bias, dtype } = takeParameterOptions(layer);
   const [rows, columns] = transposed ? [inChannels, outChannels] : [outChannels, inChannels];
-  const fanIn = kernel.reduce((product, size) => product * size, columns / groups);
+  const fanIn = kernelSize.reduce((product, size) => product * size, columns / groups);
   Object.assign(layer, {
-    weight: uniformParameter([rows, columns / groups, ...kernel], dtype, fanIn),
+    kernelSize,
+    stride,
+    dilation,
+    weight: uniformParameter([rows, columns / groups, ...kernelSize], dtype, fanIn),
     bias: bias ? uniformParameter([outChannels], dtype, fanIn) : null,
   });
 }
 
 /** What `Conv1d` and `Conv2d` share. */
 export class Conv extends Layer<ConvOptions> {
+  declare kernelSize: number[];
+  declare stride: number[];
+  declare padding: number[] | 'same' | 'valid';
+  declare dilation: number[];
   /** `[outChannels, inChannels / groups, ...kernelSize]`. */
   declare weight: Parameter;
   /** `[outChannels]`. */
@@ -123,10 +130,8 @@ export class Conv extends Layer<ConvOptions> {
         groups,
       );
     if (paddingMode === 'zeros' || padding === 'valid') return convolve(input, padding);
-    const along = (sizes: Sizes, dim: number) => [sizes].flat()[dim] ?? [sizes].flat()[0];
     const sides = weight.shape.slice(2).map((size, dim) => {
-      const total =
-        padding === 'same' ? along(dilation, dim) * (size - 1) : 2 * along(padding, dim);
+      const total = padding === 'same' ? dilation[dim] * (size - 1) : 2 * padding[dim];
       return [Math.floor(total / 2), Math.ceil(total / 2)];
     });
     return scope(() => convolve(F.pad(input, sides.reverse().flat(), paddingMode), 0));
@@ -147,8 +152,27 @@ export class Conv2d extends Conv {
   }
 }
 
+function paddingFor(layer: ConvTranspose, input: Tensor, outputSize: Sizes): number[] {
+  const { kernelSize, stride, padding, dilation } = layer;
+  const given = checkTensor('ConvTranspose', 'input', input).shape.slice(-stride.length);
+  const wanted = [outputSize].flat().slice(-stride.length);
+  return given.map((size, d) => {
+    const least = (size - 1) * stride[d] - 2 * padding[d] + dilation[d] * (kernelSize[d] - 1) + 1;
+    const most = least + stride[d] - 1;
+    if (wanted[d] >= least && wanted[d] <= most) return wanted[d] - least;
+    throw invalid(
+      `ConvTranspose: outputSize is ${show(outputSize)}, but size ${size} can only become ${least} to ${most}`,
+    );
+  });
+}
+
 /** What `ConvTranspose1d` and `ConvTranspose2d` share. */
 export class ConvTranspose extends Layer<ConvTransposeOptions> {
+  declare kernelSize: number[];
+  declare stride: number[];
+  declare padding: number[];
+  declare outputPadding: number[];
+  declare dilation: number[];
   /** `[inChannels, outChannels / groups, ...kernelSize]`. */
   declare weight: Parameter;
   /** `[outChannels]`. */
@@ -164,12 +188,18 @@ export class ConvTranspose extends Layer<ConvTransposeOptions> {
       dilation: 1,
       dtype: 'float32',
     });
-    expandSizes(subject, 'outputPadding', this.outputPadding, dims, 0);
+    this.outputPadding = expandSizes(subject, 'outputPadding', this.outputPadding, dims, 0);
     addParameters(subject, this, dims, true);
   }
 
-  override forward(input: Tensor): Tensor {
-    const { weight, bias, stride, padding, outputPadding, groups, dilation } = this;
+  /** `outputSize` takes the place of `outputPadding`. It may start with the batch and channels. */
+  override forward(
+    input: Tensor,
+    ...args: Arguments<{ outputSize?: readonly number[] | null }, ['outputSize']>
+  ): Tensor {
+    const { weight, bias, stride, padding, groups, dilation } = this;
+    const { outputSize } = bindArguments('ConvTranspose', args, { outputSize: null });
+    const outputPadding = outputSize ? paddingFor(this, input, outputSize) : this.outputPadding;
     const convolve = weight.ndim === 3 ? F.convTranspose1d : F.convTranspose2d;
     return convolve(input, weight, bias, stride, padding, outputPadding, groups, dilation);
   }

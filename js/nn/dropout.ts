@@ -1,8 +1,7 @@
 import * as F from '../generated/functional';
 import type { Tensor } from '../tensor/tensor';
 import type { InplaceOption } from './activations';
-import { type Arguments, checkProbability, Layer } from './layer';
-import type { Module } from './module';
+import { type Arguments, checkProbability, Layer, type ModuleOf } from './layer';
 
 /** The settings of the dropout layers. */
 export interface DropoutOptions extends InplaceOption {
@@ -12,7 +11,7 @@ export interface DropoutOptions extends InplaceOption {
 
 type DropoutLayer = new (
   ...args: Arguments<DropoutOptions, ['p', 'inplace']>
-) => Required<DropoutOptions> & { forward(input: Tensor): Tensor } & Module;
+) => Required<DropoutOptions> & ModuleOf<[input: Tensor]>;
 
 const dropoutLayer = (subject: string, drop: typeof F.dropout): DropoutLayer =>
   class extends Layer<DropoutOptions> {

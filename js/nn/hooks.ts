@@ -1,10 +1,13 @@
 // Users call `forward` themselves, so each module has its own `forward` that runs the hooks.
 import { invalid, show } from '../runtime/errors';
+import { Handle } from '../runtime/handle';
+import { isPlainObject } from '../runtime/options';
+import { forEachHandle } from '../runtime/scope';
 import { expose } from './chain';
 import type { Module } from './module';
 import { moduleObserver } from './observer';
 
-/** Runs after `forward`. A tensor, array or object that it returns replaces the output. */
+/** Runs after `forward`. A tensor that it returns, or an array or plain object with tensors, replaces the output. */
 // biome-ignore lint/suspicious/noExplicitAny: each module has its own inputs and output.
 export type ForwardHook = (module: Module, inputs: any[], output: any) => unknown;
 
@@ -34,8 +37,14 @@ export function addHook<T>(subject: string, hooks: Set<[T]>, hook: T): Removable
   return { remove: () => void hooks.delete(box) };
 }
 
-// `(module, inputs, output) => seen.push(output)` is a common hook, and its count is no replacement.
-const isReplacement = (value: unknown): boolean => typeof value === 'object' && value !== null;
+// An arrow function that only takes notes still returns something: a count, a shape or its Map.
+function isReplacement(value: unknown): boolean {
+  let holdsTensor = false;
+  forEachHandle(value, () => {
+    holdsTensor = true;
+  });
+  return holdsTensor && (value instanceof Handle || Array.isArray(value) || isPlainObject(value));
+}
 
 function runHooked(module: Module, hooks: Hooks, forward: Forward, given: unknown[]): unknown {
   let inputs = given;

@@ -82,6 +82,11 @@ export function takeParameterOptions(layer: Module): Required<BiasOption> {
   return { bias, dtype };
 }
 
+/** A module with this `forward`. An intersection would also keep the base's, which takes anything. */
+export interface ModuleOf<Inputs extends unknown[], Output = Tensor> extends Module {
+  forward(...inputs: Inputs): Output;
+}
+
 /** The base of a layer that applies one function to its input. */
 export function functionLayer<T, Order extends unknown[] = [], Output = Tensor>(
   subject: string,
@@ -89,7 +94,7 @@ export function functionLayer<T, Order extends unknown[] = [], Output = Tensor>(
   compute: (input: Tensor, layer: Module & Required<T>) => Output,
 ): new (
   ...args: Arguments<T, Order>
-) => Required<T> & { forward(input: Tensor): Output } & Module {
+) => Required<T> & ModuleOf<[input: Tensor], Output> {
   return class extends Configured {
     constructor(...args: unknown[]) {
       super(subject, args, defaults);

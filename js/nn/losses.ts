@@ -2,8 +2,7 @@
 import * as F from '../generated/functional';
 import type { Ints } from '../tensor/arguments';
 import type { Tensor } from '../tensor/tensor';
-import { type Arguments, Layer } from './layer';
-import type { Module } from './module';
+import { type Arguments, Layer, type ModuleOf } from './layer';
 
 /** How a loss combines the values of its elements. */
 export interface ReductionOption {
@@ -27,7 +26,7 @@ function loss<
   defaults: Required<T>,
 ): new (
   ...args: Arguments<T, Order>
-) => Required<T> & { forward(...inputs: Inputs): Tensor } & Module {
+) => Required<T> & ModuleOf<Inputs> {
   return class extends Layer<object> {
     constructor(...args: unknown[]) {
       super(subject, args, defaults);

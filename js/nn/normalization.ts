@@ -63,6 +63,21 @@ export class ChannelNorm extends Layer<BatchNormOptions> {
     this.num_batches_tracked = tracks ? newBuffer([], 'int64', 0) : null;
   }
 
+  /** The buffer `running_mean`. */
+  get runningMean(): Buffer | null {
+    return this.running_mean;
+  }
+
+  /** The buffer `running_var`. */
+  get runningVar(): Buffer | null {
+    return this.running_var;
+  }
+
+  /** The buffer `num_batches_tracked`. */
+  get numBatchesTracked(): Buffer | null {
+    return this.num_batches_tracked;
+  }
+
   /** Forgets the running statistics. */
   resetRunningStats(): void {
     this.running_mean?.zero_();

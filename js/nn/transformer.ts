@@ -117,6 +117,7 @@ export class TransformerLayer extends Module {
         `${subject}: activation must be 'relu', 'gelu', a function or a module, not ${show(activation)}`,
       );
     }
+    checkInteger(subject, 'dimFeedforward', dimFeedforward);
     for (const name of ['self_attn', 'multihead_attn'].slice(0, blocks - 1)) {
       Reflect.set(
         this,
@@ -207,20 +208,28 @@ export class TransformerDecoderLayer extends TransformerLayer {
   }
 }
 
-type StackArguments = Arguments<{ numLayers: number; norm?: Module | null }, ['numLayers', 'norm']>;
+type StackOptions = { numLayers: number; norm?: Module | null };
+
+// These steer a fast path of PyTorch's. They are accepted so that its code can be retyped.
+type FastPathOptions = { enableNestedTensor?: boolean; maskCheck?: boolean };
 
 /** What `TransformerEncoder` and `TransformerDecoder` share. */
 export class TransformerStack<T extends Module> extends Module {
   declare layers: ModuleList<T>;
   declare norm: Module | null;
 
-  constructor(subject: string, layer: T, args: unknown[]) {
+  constructor(subject: string, layer: T, args: unknown[], ignored?: FastPathOptions) {
     super();
-    const { numLayers, norm } = bindArguments(subject, args, { numLayers: REQUIRED, norm: null });
+    const { numLayers, norm } = bindArguments(subject, args, {
+      numLayers: REQUIRED,
+      norm: null,
+      ...ignored,
+    });
     checkModule(subject, layer);
     const length = checkInteger(subject, 'numLayers', numLayers, 1);
+    if (norm !== null) checkModule(subject, norm);
     this.layers = new ModuleList(Array.from({ length }, () => deepCopy(layer)));
-    this.norm = norm === null ? null : checkModule(subject, norm);
+    this.norm = norm;
   }
 
   /** @internal */
@@ -234,8 +243,14 @@ export class TransformerStack<T extends Module> extends Module {
 export class TransformerEncoder<
   T extends Module = TransformerEncoderLayer,
 > extends TransformerStack<T> {
-  constructor(encoderLayer: T, ...args: StackArguments) {
-    super('TransformerEncoder', encoderLayer, args);
+  constructor(
+    encoderLayer: T,
+    ...args: Arguments<
+      StackOptions & FastPathOptions,
+      ['numLayers', 'norm', 'enableNestedTensor', 'maskCheck']
+    >
+  ) {
+    super('TransformerEncoder', encoderLayer, args, { enableNestedTensor: true, maskCheck: true });
   }
 
   /** The masks mean what they do in `MultiheadAttention`. */
@@ -259,7 +274,7 @@ export class TransformerEncoder<
 export class TransformerDecoder<
   T extends Module = TransformerDecoderLayer,
 > extends TransformerStack<T> {
-  constructor(decoderLayer: T, ...args: StackArguments) {
+  constructor(decoderLayer: T, ...args: Arguments<StackOptions, ['numLayers', 'norm']>) {
     super('TransformerDecoder', decoderLayer, args);
   }
 

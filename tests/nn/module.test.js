@@ -212,6 +212,17 @@ describe('hooks', () => {
     expect(module.forward(rl.tensor(2)).item()).toBe(3);
   });
 
+  test('that only take notes leave the output alone, whatever they return', () => {
+    const module = new Method();
+    const outputs = new Map();
+    module.registerForwardPreHook((_, [x]) => x.shape);
+    module.registerForwardHook((_, __, y) => y.shape);
+    module.registerForwardHook((self, _, y) => outputs.set(self, y));
+    expect(module.forward(rl.tensor([1]))).toBe(outputs.get(module));
+    module.registerForwardHook((_, __, y) => ({ pair: [y, y] }));
+    expect(module.forward(rl.tensor([1])).pair[1].item()).toBe(2);
+  });
+
   test('run once when forward is wrapped', () => {
     const module = new Method();
     const { forward } = module;
@@ -270,6 +281,27 @@ describe('containers', () => {
     expect([input, holder.last, kept].map((t) => t.item())).toEqual([0, 1, 2]);
   });
 
+  test('Sequential leaves alone what a step adds to the containers in its fields', () => {
+    const collector = step(function (x) {
+      this.inputs.push(x);
+      this.cache.output = x.add(1);
+      return this.cache.output;
+    });
+    Object.assign(collector, { inputs: [], cache: {} });
+    const inner = new nn.Sequential(new nn.ReLU(), collector);
+    new nn.Sequential(inner, new nn.ReLU()).forward(rl.tensor(3));
+    expect([collector.inputs[0].item(), collector.cache.output.item()]).toEqual([3, 4]);
+  });
+
+  test('the own parameters of a subclass are not among its items', () => {
+    class Scaled extends nn.Sequential {
+      scale = new nn.Parameter(rl.ones([1]));
+    }
+    const model = new Scaled(new nn.ReLU()).append(new nn.Tanh());
+    expect(names(model.namedChildren())).toEqual(['0', '1']);
+    expect([model.length, ...model]).toEqual([2, model[0], model[1]]);
+  });
+
   test('a failing step leaks nothing', () => {
     const model = new nn.Sequential(new nn.ReLU(), new nn.Linear(3, 1));
     const input = rl.ones([2]);
@@ -307,7 +339,21 @@ describe('containers', () => {
   });
 });
 
+test('settings and statistics read as they do in PyTorch', () => {
+  const { kernelSize, stride, padding, dilation } = new nn.Conv2d(1, 1, 3, [1, 2], 4);
+  expect([kernelSize, stride, padding, dilation].join(' ')).toBe('3,3 1,2 4,4 1,1');
+  const norm = new nn.BatchNorm1d(1);
+  norm.forward(rl.tensor([[1], [2], [3], [4]]));
+  const statistics = [norm.runningMean, norm.runningVar, norm.numBatchesTracked];
+  expectClose(
+    statistics.map((t) => t.item()),
+    [0.25, 1.066667, 1],
+  );
+});
+
 test.each([
+  [() => new nn.Sequential().forward(rl.ones([1]), rl.ones([1])), /one input/],
+  [() => new nn.ConvTranspose1d(1, 1, 3, 2).forward(rl.ones([1, 2]), [7]), /5 to 6/],
   [() => new nn.Linear(2), /outFeatures is missing/],
   [() => new nn.Linear(2.5, 1), /inFeatures must be an integer/],
   [() => new nn.Linear(2, 1, { biases: false }), /unknown name 'biases'/],
