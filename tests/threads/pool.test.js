@@ -2,7 +2,7 @@ const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 const { transformSync } = require('esbuild');
 const rl = require('rushlight');
-const { computeBits, growWhileWorking } = require('../crash/scenarios');
+const { computeBits } = require('../crash/scenarios');
 
 const ROOT = join(__dirname, '../..');
 const runNode = (args, input) =>
@@ -27,9 +27,13 @@ test('ops run while workers are starting', async () => {
   await starting;
 });
 
-test('busy workers see memory that has just grown', async () => {
-  await rl.init({ threads: 2 });
-  expect(growWhileWorking(rl)).toEqual({ mean: 300000, grew: true });
+// Without stack checks V8 never tells a busy thread of the growth, so the race is lost every time.
+test('busy workers see memory that has just grown', () => {
+  const script = `const rl = require('rushlight');
+    const { growWhileWorking } = require('./tests/crash/scenarios');
+    rl.init({ threads: 2 }).then(() => console.log(JSON.stringify(growWhileWorking(rl))));`;
+  const flags = ['--wasm-enforce-bounds-checks', '--no-wasm-stack-checks'];
+  expect(JSON.parse(runNode([...flags, '-e', script]))).toEqual({ mean: 300000, grew: true });
 });
 
 test('an idle pool uses no CPU and lets Node exit', () => {
