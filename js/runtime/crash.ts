@@ -7,6 +7,15 @@ import { RushlightError } from './errors';
 import { engineTrace, parseFrames } from './frames';
 import { haltPool, readWorkerFault } from './pool';
 
+function trySavingDump(core: Core, report: CrashReport): { path: string | null; note: string } {
+  try {
+    const path = saveDump(() => dumpParts(core, report));
+    return { path, note: path === null ? '' : `. The dump is in ${path}` };
+  } catch (failure) {
+    return { path: null, note: `. Writing the dump failed: ${failure}` };
+  }
+}
+
 /** The core trapped. Ops throw this error until `await reset()`. */
 export class CrashError extends RushlightError {
   override name = 'CrashError';
@@ -15,7 +24,7 @@ export class CrashError extends RushlightError {
   readonly op: string | null;
 
   /** The file written because of `RUSHLIGHT_COREDUMP_DIR`, or null. */
-  dumpPath: string | null = null;
+  readonly dumpPath: string | null;
 
   readonly #dump: () => Uint8Array<ArrayBuffer>;
 
@@ -23,7 +32,10 @@ export class CrashError extends RushlightError {
   constructor(core: Core, report: CrashReport, cause: unknown) {
     const place = report.op === null ? '' : `${report.op}: `;
     const advice = 'coreDump() on this error gives a dump, and `await rl.reset()` starts afresh';
-    super('CRASH', `${place}the core crashed (${report.reason}); ${advice}`, { cause });
+    // An uncaught error shows its stack, which keeps the message as it is now.
+    const { path, note } = trySavingDump(core, report);
+    super('CRASH', `${place}the core crashed (${report.reason}); ${advice}${note}`, { cause });
+    this.dumpPath = path;
     this.op = report.op;
     this.#dump = () => joinParts(dumpParts(core, report));
   }
@@ -55,12 +67,5 @@ export function reportCrash(core: Core, cause: unknown): CrashError {
   }
 
   const report = { reason, frames, stackPointer, ...readCrashRecord(core) };
-  const error = new CrashError(core, report, cause);
-  try {
-    error.dumpPath = saveDump(() => dumpParts(core, report));
-    if (error.dumpPath !== null) error.message += `. The dump is in ${error.dumpPath}`;
-  } catch (failure) {
-    error.message += `. Writing the dump failed: ${failure}`;
-  }
-  return error;
+  return new CrashError(core, report, cause);
 }

@@ -74,11 +74,12 @@ describe('RUSHLIGHT_COREDUMP_DIR', () => {
     const error = crash();
     expect(readdirSync(join(folder, 'new'))).toHaveLength(1);
     expect(Buffer.compare(readFileSync(error.dumpPath), error.coreDump())).toBe(0);
+    expect(error.stack).toContain(error.dumpPath);
     expect(statSync(error.dumpPath).mode & 0o077).toBe(0);
   });
 
   test('a folder that cannot be made does not hide the crash', () => {
     process.env.RUSHLIGHT_COREDUMP_DIR = join(__filename, 'dumps');
-    expect(crash().message).toMatch(/Writing the dump failed.*ENOTDIR/);
+    expect(crash().stack).toMatch(/Writing the dump failed.*ENOTDIR/);
   });
 });
