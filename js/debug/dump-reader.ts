@@ -1,4 +1,5 @@
 // Reads a core dump, which is untrusted. Nothing in it is run, and no runtime is needed.
+import { decodeText } from '../io/input';
 import { type RecentOp, TENSOR_FIELDS } from '../runtime/crash-record';
 import { DTYPES, type DType } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
@@ -9,7 +10,6 @@ import {
   type ByteSource,
   type Cursor,
   corrupt,
-  decodeText,
   OPCODE,
   PAGE_BYTES,
   readSections,

@@ -1,8 +1,9 @@
 // Finds the tensors in a heap, given a description of how the core that made it lays them out.
+import { decodeText } from '../io/input';
 import type { TENSOR_FIELDS } from '../runtime/crash-record';
 import { ARRAYS, type DataArray, type DType } from '../runtime/dtypes';
 import { RushlightError } from '../runtime/errors';
-import { type ByteSource, corrupt, decodeText } from './wasm-format';
+import { type ByteSource, corrupt } from './wasm-format';
 
 /** @internal */
 export type TensorFields = Record<(typeof TENSOR_FIELDS)[number], number>;

@@ -1,4 +1,5 @@
 // Reading WebAssembly's binary format, which core dumps share with modules.
+import { decodeText } from '../io/input';
 import { RushlightError } from '../runtime/errors';
 
 export const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
@@ -20,10 +21,6 @@ export const sourceOf = (bytes: Uint8Array): ByteSource => ({
 
 export const corrupt = (what: string): RushlightError =>
   new RushlightError('FORMAT', `the core dump is truncated or corrupt: ${what}`);
-
-/** Browsers refuse to decode a view of shared memory. */
-export const decodeText = (bytes: Uint8Array): string =>
-  new TextDecoder('utf-8', { ignoreBOM: true }).decode(new Uint8Array(bytes));
 
 /** Reads forwards, and never past `end`. */
 export class Cursor {

@@ -26,7 +26,7 @@ export function identify(start: Uint8Array): string {
     return `a Python pickle, such as an older PyTorch .pt file, ${PICKLE_ADVICE}`;
   }
   if (start[0] === 0x1f && start[1] === 0x8b) return 'compressed with gzip; decompress it first';
-  const text = decodeText(new Uint8Array(start.subarray(0, 100))).replace(/^\ufeff/, '');
+  const text = decodeText(start.subarray(0, 100)).replace(/^\ufeff/, '');
   const kind = KINDS.find(([pattern]) => pattern.test(text))?.[1];
   if (kind) return kind;
   const unknown = 'not a safetensors, .npy or .npz file';

@@ -23,8 +23,9 @@ export const viewOf = (bytes: Uint8Array): DataView =>
 export const readInteger = (bytes: Uint8Array, at: number, size: number): number =>
   bytes.subarray(at, at + size).reduceRight((value, byte) => value * 256 + byte, 0);
 
+/** It copies the bytes, since browsers refuse to decode a view of shared memory. */
 export const decodeText = (bytes: Uint8Array): string =>
-  new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
+  new TextDecoder('utf-8', { ignoreBOM: true }).decode(new Uint8Array(bytes));
 
 export const encodeText = (text: string): Uint8Array => new TextEncoder().encode(text);
 

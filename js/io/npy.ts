@@ -24,7 +24,7 @@ const UNREADABLE: [RegExp, string][] = [
 ];
 
 export const isNpy = (start: Uint8Array): boolean =>
-  start[0] === 0x93 && decodeText(new Uint8Array(start.subarray(1, 6))) === 'NUMPY';
+  start[0] === 0x93 && decodeText(start.subarray(1, 6)) === 'NUMPY';
 
 function parseHeader(description: string, name: string, header: string): Entry {
   const field = (key: string, pattern: string): string => {

@@ -24,7 +24,7 @@ export function* readNpz(input: Input, pass: Pass, canSeek: boolean): Reading<un
   }
   if (pass.loads) checkFitsMemory('an .npz archive', total);
   const arrays = new Map<string, { dispose(): void } | null>();
-  yield* readZip(input, pass.loads, function* (name, contents) {
+  yield* readZip(input, pass.loads || pass.only !== undefined, function* (name, contents) {
     refusePyTorch(name);
     if (isClutter(name)) {
       while (contents.position < 2 ** 20 && (yield* contents.some(Infinity)).length > 0);

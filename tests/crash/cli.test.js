@@ -83,6 +83,13 @@ test.each([
   expect(JSON.parse(output('odd.safetensors', '-t', key, '--json')).values).toEqual([7]);
 });
 
+test("checks an archive's checksum before it prints a tensor", () => {
+  const bytes = Buffer.from(rl.io.encode({ a: rl.tensor(Buffer.from('intact')) }, 'npz'));
+  bytes.write('broken', bytes.indexOf('intact'));
+  writeFileSync(join(folder, 'damaged.npz'), bytes);
+  expect(run('inspect', 'damaged.npz', '-t', 'a').stderr).toMatch(/fails its checksum/);
+});
+
 test('prints one tensor of a file that would not fit the memory', () => {
   const path = join(folder, 'large.safetensors');
   const header = {
