@@ -167,13 +167,16 @@ static void multiply_packed(const rl_gemm *g, float *scratch) {
   }
 }
 
-typedef enum { PACKED, BY_DOTS, BY_ROWS, TINY } method;
+typedef enum { PACKED, BY_DOTS, BY_ROWS, TINY, OUTER } method;
 
 // A skinny product with more rows than columns is computed as its transpose.
 static method choose_method(const rl_gemm *g) {
   if (!g->k || g->a.columns.inner || g->b.rows.inner || g->b.columns.inner || g->c.columns.inner)
     return PACKED;
   if (g->n <= 4 && g->k <= RL_MAX_TINY_TERMS && g->c.columns.stride == 1) return TINY;
+  bool has_addend = g->row_bias || g->column_bias || g->accumulate;
+  if (g->k == 1 && g->n >= 8 && g->b.columns.stride == 1 && g->c.columns.stride == 1 && !has_addend)
+    return OUTER;
   bool transposes = g->n < g->m;
   size_t few = transposes ? g->n : g->m, many = transposes ? g->m : g->n;
   if (few > RL_MAX_SKINNY_ROWS) return PACKED;
@@ -232,5 +235,6 @@ void rl_gemm_f32(const rl_gemm *g, float *scratch) {
   method chosen = choose_method(g);
   if (chosen == PACKED) multiply_packed(g, scratch);
   else if (chosen == TINY) rl_gemm_tiny(g);
+  else if (chosen == OUTER) rl_gemm_outer(g);
   else multiply_skinny(g, chosen, scratch);
 }

@@ -156,3 +156,15 @@ void rl_gemm_tiny(const rl_gemm *g) {
     else rl_v_store_part(c, sum, n);
   }
 }
+
+void rl_gemm_outer(const rl_gemm *g) {
+  const float *b = g->b.data;
+  size_t last = g->n - 8;
+  for (ptrdiff_t i = 0; i < (ptrdiff_t)g->m; i++) {
+    rl_f32x4 factor = rl_v_splat(g->a.data[i * g->a.rows.stride]);
+    float *c = g->c.data + i * g->c.rows.stride;
+    for (size_t j = 0; j < last; j += 8)
+      RL_UNROLLED(v, 2) rl_v_store(c + j + 4 * v, factor * rl_v_load(b + j + 4 * v));
+    RL_UNROLLED(v, 2) rl_v_store(c + last + 4 * v, factor * rl_v_load(b + last + 4 * v));
+  }
+}

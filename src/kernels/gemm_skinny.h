@@ -22,3 +22,6 @@ enum { RL_MAX_TINY_TERMS = 16 };
 // The whole product, for a result of at most four dense columns, where packing costs more than the
 // sums.
 void rl_gemm_tiny(const rl_gemm *g);
+
+// The whole product, for k = 1 and no addend. The rows of `b` and `c` are dense, and n >= 8.
+void rl_gemm_outer(const rl_gemm *g);

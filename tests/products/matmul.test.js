@@ -71,6 +71,7 @@ test.each([
   ['three rows', 3, 301, 277],
   ['eleven rows', 11, 70, 403],
   ['a few rows of many columns', 7, 233, 35],
+  ['one term', 37, 269, 1],
   ['one column', 515, 1, 301],
   ['two columns', 301, 2, 99],
   ['long rows', 2, 19, 9001],
@@ -78,7 +79,7 @@ test.each([
 ])('%s', (_, m, n, k) => {
   for (const left of ['dense', 'transposed']) {
     for (const right of ['dense', 'transposed'])
-      checkProduct({ m, n, k, left, right, bias: left === right });
+      checkProduct({ m, n, k, left, right, bias: left === 'dense' });
   }
 });
 
