@@ -65,6 +65,7 @@ enum {
   RL_TO_FLOAT = 2, // With `map`: integers and booleans are promoted to float32.
   RL_MOVES = 4,    // Only moves, picks or makes up values: it does no arithmetic on its inputs.
   RL_FILLS = 8,    // Writes one value everywhere, so its destination may overlap itself.
+  RL_CUSTOM = 16,  // An autograd.Function, which runs the user's code.
 };
 
 typedef struct rl_call rl_call;

@@ -84,6 +84,7 @@ RL_EXPORT(defineFunction) const rl_op *define_function(size_t bytes) {
                 .kinds = "LLi",
                 .param_names = "inputs saved context",
                 .saved_if = saved_if,
+                .flags = RL_CUSTOM,
                 .forward = forward,
                 .grad = backward};
   return op;
