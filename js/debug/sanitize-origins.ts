@@ -1,5 +1,6 @@
 // Remembers the user's stack at forward calls, so that a backward node can name its line.
-import { userFrames } from '../runtime/user-frames';
+import { withErrorSetting } from '../runtime/frames';
+import { errorHere, userFrames } from '../runtime/user-frames';
 
 interface Origin {
   op: string;
@@ -9,29 +10,19 @@ interface Origin {
 // Equal stacks share a number, so a training loop needs as many as it has call sites.
 const MOST_ORIGINS = 4096;
 
-// As deep as userFrames looks.
-const TELLING_FRAMES = 48;
-
 const numbers = new Map<string, number>();
 const origins = new Map<number, Origin>();
 let lastNumber = 0;
 
-// This runs inside the core, whose frames look like any others once a source map library has been by.
-export const currentStack = (): string =>
-  userFrames()
-    .filter((frame) => !/wasm:\/\/|\.wasm:/.test(frame))
-    .join('\n');
+export const currentStack = (): string => userFrames().join('\n');
 
 // Tells stacks apart without the cost of source maps, which can be a millisecond for each.
-function rawStack(): string | undefined {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  Reflect.set(Error, 'prepareStackTrace', (_: Error, frames: unknown[]) => frames.join());
-  Reflect.set(Error, 'stackTraceLimit', TELLING_FRAMES);
-  const { stack } = new Error();
-  Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
-  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
-  return stack;
-}
+const rawStack = (): string | undefined =>
+  withErrorSetting(
+    'prepareStackTrace',
+    (_: Error, frames: unknown[]) => frames.join(),
+    () => errorHere().stack,
+  );
 
 export function rememberOrigin(op: string): number {
   const key = `${op}\n${rawStack()}`;

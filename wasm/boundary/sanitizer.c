@@ -31,7 +31,7 @@ static bool is_among(const char *word, size_t length, const char *list) {
   return false;
 }
 
-static bool is_custom(const rl_op *op) { return !strcmp(op->param_names, "inputs saved context"); }
+static bool is_custom(const rl_op *op) { return op->flags & RL_CUSTOM; }
 
 // A custom Function may have any name.
 static bool is_named(const rl_op *op, const char *list) {
