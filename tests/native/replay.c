@@ -23,7 +23,9 @@ const char *__asan_default_options(void) {
   return "allocator_may_return_null=1:max_allocation_size_mb=16:handle_sigill=1:detect_leaks=0";
 }
 
-static void print_line(void) { fprintf(stderr, "in the call: %.1500s\n", line); }
+static void print_line(void) {
+  if (line && !feof(stdin)) fprintf(stderr, "in the call: %.1500s\n", line);
+}
 
 static void require(bool condition, const char *problem) {
   if (condition) return;
