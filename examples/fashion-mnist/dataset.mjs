@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as rl from 'rushlight';
@@ -8,8 +8,14 @@ import { CLASSES, normalize } from './model.mjs';
 /** The folder of the committed sample. */
 export const SAMPLE = fileURLToPath(new URL('sample', import.meta.url));
 
+const isFile = (path) => existsSync(path) && statSync(path).isFile();
+
 async function readFile(folder, name) {
-  const path = [name, `${name}.gz`].map((each) => join(folder, each)).find(existsSync);
+  // Archivers restore a name with a dot, as in train-images.idx3-ubyte, and may add a folder.
+  const names = [name, name.replace('-idx', '.idx')].flatMap((each) => [each, `${each}.gz`]);
+  const path = [folder, join(folder, name)]
+    .flatMap((place) => names.map((each) => join(place, each)))
+    .find(isFile);
   if (!path) throw new Error(`there is no ${name} or ${name}.gz in ${folder}`);
   try {
     return { path, ...(await readIdx(readFileSync(path))) };
