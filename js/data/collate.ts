@@ -38,11 +38,14 @@ function describe(value: unknown): string {
   return isPlainObject(value) ? `object with keys ${Object.keys(value).sort()}` : show(value);
 }
 
+/** @internal This realm's class for the array, and Uint8Array for a Buffer. */
+export const constructorOf = (array: TypedArray) =>
+  Reflect.get(globalThis, array[Symbol.toStringTag]) as Float32ArrayConstructor;
+
 function stackArrays(rows: TypedArray[]): Tensor {
   const [first] = rows;
   const shape = [rows.length, first.length];
-  const Joined = Reflect.get(globalThis, first[Symbol.toStringTag]) as typeof Float32Array;
-  const joined = new Joined(rows.length * first.length);
+  const joined = new (constructorOf(first))(rows.length * first.length);
   for (let i = 0; i < rows.length; i++) joined.set(rows[i] as Float32Array, i * first.length);
   return tensor(joined, { shape, dtype: dtypeOfArray(first) });
 }

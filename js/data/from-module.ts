@@ -1,6 +1,7 @@
 import * as library from '../index';
 import { invalid, RushlightError, show } from '../runtime/errors';
-import { checkDataset, type Dataset } from './datasets';
+import { getRngState, type RngState } from '../runtime/random';
+import { checkDataset, type Dataset, unwrapSubsets } from './datasets';
 import { messageOf } from './reader';
 import { importModule, resolveUrl } from './workers/platform';
 import { type Packed, pack } from './workers/transport';
@@ -19,6 +20,8 @@ export interface DatasetEnvironment {
 export interface Recipe {
   url: string;
   args: Packed;
+  /** The default generator as the first copy found it, so that random copies are alike. */
+  random: RngState;
 }
 
 const recipes = new WeakMap<object, Recipe>();
@@ -56,8 +59,8 @@ export async function fromModule<T = unknown, D extends Dataset<T> = Dataset<T>>
 ): Promise<D> {
   const text = typeof url === 'string' ? url : url?.href;
   if (typeof text !== 'string') throw invalid(`fromModule: expected a URL, not ${show(url)}`);
-  const recipe = { url: resolveUrl(text), args: pack(args, []) };
+  const recipe = { url: resolveUrl(text), args: pack(args, []), random: getRngState() };
   const dataset = await buildDataset(recipe.url, args, 0, 1);
-  recipes.set(dataset, recipe);
+  recipes.set(unwrapSubsets(dataset).base, recipe);
   return dataset as D;
 }

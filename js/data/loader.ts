@@ -217,10 +217,10 @@ export class DataLoader<T = unknown, Batch = Collated<T>> implements AsyncIterab
 
   /** Makes the next loop continue from `state`. One that does not fit is refused. `{}` starts afresh. */
   loadStateDict(state: LoaderState | Record<string, never>): void {
-    const { batching, copies, seed } = this.config;
+    const { batching, copies } = this.config;
     if (isPlainObject(state) && Object.keys(state).length === 0) {
       if (batching?.sampler instanceof SeekableSampler) batching.sampler.rewind();
-      this.latest = this.freshEpoch(seed, 0, []);
+      this.latest = this.freshEpoch(this.latest.progress.seed, 0, []);
     } else {
       checkFit('DataLoader', state, this.settings());
       const saved = copyState(state as LoaderState);

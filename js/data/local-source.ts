@@ -30,7 +30,7 @@ export class LocalSource implements Source {
     const [copy] = copies;
     if (copy) yield* reader.open(copy.snapshot);
     let behind = plan ? 0 : copy.batches - (copy.snapshot?.batches ?? 0);
-    while (behind > 0 && (yield* reader.skip(null))) behind--;
+    while (behind-- > 0) yield* reader.skip(null);
     return reader;
   }
 

@@ -3,6 +3,7 @@ import { invalid, show } from '../runtime/errors';
 import { derive, type Key, Randomness } from './keyed-random';
 import { type Sampler, SeekableSampler } from './samplers';
 import {
+  badState,
   isFirstPassSinceRestore,
   isStateful,
   restore,
@@ -65,6 +66,11 @@ export class Plan {
     const { step, position, exhausted } = this.mark;
     this.drawn = { step, position, exhausted };
     if (!from) return;
+    if (isStateful(batching.sampler) !== (from.mark.sampler !== undefined)) {
+      throw badState(
+        'DataLoader: the state does not fit: only one of the two samplers is stateful',
+      );
+    }
     // At once, so that a misfit is refused here and a later setEpoch is not overwritten.
     restore(batching.sampler, from.mark.sampler);
   }

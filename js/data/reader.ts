@@ -5,7 +5,14 @@ import { defaultCollate } from './collate';
 import { checkIndex, type Dataset, gatherRows, getSample, isMapDataset } from './datasets';
 import { type ContextState, derive, type Key, keyOf, Randomness, USE } from './keyed-random';
 import type { Task } from './plan';
-import { isFirstPassSinceRestore, isStateful, restore, type Snapshot, stateField } from './state';
+import {
+  badState,
+  isFirstPassSinceRestore,
+  isStateful,
+  restore,
+  type Snapshot,
+  stateField,
+} from './state';
 import { type Steps, wait } from './steps';
 
 /** @internal */
@@ -44,6 +51,7 @@ export class Reader {
   private exhausted = false;
   // Whether an empty pass is to be followed by another.
   private mayBeSpent = false;
+  private skippedError = '';
 
   constructor(
     private readonly dataset: Dataset,
@@ -112,8 +120,9 @@ export class Reader {
     const dataset = this.dataset as unknown[];
     const samples = [];
     for (const given of indices) {
-      const isNumeric = typeof given === 'number' || typeof given === 'bigint';
-      const index = isNumeric ? checkIndex('DataLoader', given, dataset.length) : (given as number);
+      // A dataset's own get may take keys of any kind.
+      const isPlace = typeof given === 'number' || typeof given === 'bigint' || !('get' in dataset);
+      const index = isPlace ? checkIndex('DataLoader', given, dataset.length) : (given as number);
       const randomness: Randomness = new Randomness(
         derive(this.key, position + samples.length),
         this.settings.epoch,
@@ -160,15 +169,19 @@ export class Reader {
     return samples && { batch: collate ? defaultCollate(samples) : samples };
   }
 
-  /** Reads and discards a batch that was delivered before. False when the stream has ended. */
-  *skip(task: Task | null): Steps<boolean> {
+  /** Reads and discards a batch that was delivered before. */
+  *skip(task: Task | null): Steps<void> {
     if (task) this.batches++;
     try {
-      return (yield* task ? this.getSamples(task) : this.takeSamples()) !== null;
-    } catch {
-      // Its error was delivered in its place.
-      return true;
+      if (yield* task ? this.getSamples(task) : this.takeSamples()) return;
+    } catch (error) {
+      // Its error was delivered in its place, unless it is a new one that ends the stream early.
+      this.skippedError = `, after ${messageOf(error)}`;
+      return;
     }
+    throw badState(
+      `DataLoader: the stream ended before the place in the state${this.skippedError}`,
+    );
   }
 
   /** Lets an unfinished iterator release what it holds. */

@@ -93,7 +93,9 @@ const justRestored = new WeakSet<object>();
 
 /** @internal Gives a stateful object its state, if there is one. Returns what its method returned. */
 export function restore(owner: unknown, state: unknown): unknown {
-  if (state === undefined || !isStateful(owner)) return undefined;
+  if (state === undefined) return undefined;
+  if (!isStateful(owner))
+    throw badState('DataLoader: the state does not fit: the iterator was stateful and is now not');
   justRestored.add(owner);
   return owner.loadStateDict(copyState(state));
 }

@@ -112,6 +112,13 @@ export default function makeDataset(args, { rl, id, numWorkers }) {
       };
     },
     tensors: () => new rl.data.TensorDataset(args.rows),
+    randomSubset: () => new rl.data.Subset(new rl.data.TensorDataset(rl.randn(6)), [5, 0, 3, 1]),
+    instances: () => {
+      class Example {
+        image = rl.tensor([1, 2]);
+      }
+      return [new Example()];
+    },
     unsendable: () => ({ length, get: (item) => (item === 1 ? () => item : item) }),
     failsInWorkers: () => {
       if (numWorkers > 1) throw new Error('no database here');

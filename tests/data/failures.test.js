@@ -182,3 +182,39 @@ test("a dataset's state that a checkpoint would lose is refused", () => {
   };
   expectError(() => new rl.data.DataLoader(dataset).stateDict(), 'STATE', /must be JSON.*a Set/);
 });
+
+test('a state is refused if only one of the two samplers is stateful', async () => {
+  const plain = { sampler: range(10) };
+  const stateful = { sampler: new rl.data.RandomSampler(range(10)) };
+  await expectRefusal(await stateAfter(2, {}, stateful), {}, plain, /samplers is stateful/);
+  await expectRefusal(await stateAfter(2, {}, plain), {}, stateful, /samplers is stateful/);
+});
+
+test.each([0, 1])(
+  'a stream that cannot reach its place says so (%i workers)',
+  async (numWorkers) => {
+    const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
+    const expectFailure = async (kind, args, message) => {
+      const state = await stateAfter(5, { kind }, { numWorkers });
+      const loader = await resume(state, { kind: 'stream', ...args }, { numWorkers });
+      const failure = { code: 'STATE', message: expect.stringMatching(message) };
+      await expect(take(loader)).rejects.toMatchObject(failure);
+    };
+    await expectFailure('stream', { length: 3 }, /ended before the place/);
+    await expectFailure('stream', { faults: { 1: 'throw' } }, /ended before .* item 1 is corrupt/);
+    await expectFailure('statefulIterator', {}, /iterator was stateful/);
+    warn.mockRestore();
+  },
+);
+
+test('an array refuses an index that is not a number', () => {
+  const loader = new rl.data.DataLoader([1, 2], { sampler: ['a'], batchSize: null });
+  expectError(() => [...loader], 'INDEX', /index 'a'/);
+});
+
+test('starting afresh after a loaded state gives the first epoch of that run', async () => {
+  const [args, options] = [{ augment: true }, { shuffle: true, seed: 1 }];
+  const loader = await resume(await stateAfter(2, args, options), args, { ...options, seed: 2 });
+  loader.loadStateDict({});
+  expect(await take(loader)).toEqual(await take(await makeLoader(args, options)));
+});

@@ -144,3 +144,16 @@ test('a module that imports the package gets the library that it is handed', () 
   `);
   expect(output).toBe('true\n');
 });
+
+test('a module may return a subset, and its random data is the same in every worker', async () => {
+  const loader = await makeLoader({ kind: 'randomSubset' }, { numWorkers: 2 });
+  const batches = await take(loader);
+  expect(batches.map(([[row]]) => row.item())).toEqual(
+    [0, 1, 2, 3].map((index) => loader.dataset.get(index)[0].item()),
+  );
+});
+
+test('a tensor inside an instance of a class crosses from a worker', async () => {
+  const [[{ image }]] = await take(await makeLoader({ kind: 'instances' }, { numWorkers: 1 }));
+  expect(image.tolist()).toEqual([1, 2]);
+});

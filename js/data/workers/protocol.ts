@@ -11,7 +11,7 @@ import type { Packed } from './transport';
 export type Request =
   | { loader: 'start'; core: CoreSettings; recipe: Recipe; id: number; numWorkers: number }
   | { loader: 'open'; settings: ReaderSettings; from: Snapshot | null; wantsSnapshot: boolean }
-  | { loader: 'read'; task: Task | null; discard: boolean; wantsSnapshot: boolean }
+  | { loader: 'read' | 'skip'; task: Task | null; wantsSnapshot: boolean }
   | { loader: 'snapshot'; wantsSnapshot: true };
 
 /** @internal */

@@ -2,8 +2,9 @@
 import { currentCore, startCore } from '../../runtime/core';
 import { RushlightError } from '../../runtime/errors';
 import type { Handle } from '../../runtime/handle';
+import { setRngState } from '../../runtime/random';
 import { forEachHandle } from '../../runtime/scope';
-import type { Dataset } from '../datasets';
+import { type Dataset, unwrapSubsets } from '../datasets';
 import { buildDataset } from '../from-module';
 import { turnIfDue } from '../pacing';
 import { messageOf, Reader } from '../reader';
@@ -34,14 +35,18 @@ class Server {
     if (request.loader === 'start') {
       const { core, recipe, id, numWorkers } = request;
       startCore(core);
-      this.dataset = await buildDataset(recipe.url, unpack(recipe.args), id, numWorkers);
+      setRngState(recipe.random);
+      const dataset = await buildDataset(recipe.url, unpack(recipe.args), id, numWorkers);
+      // The loader has looked the indices up through any subsets.
+      this.dataset = unwrapSubsets(dataset).base;
     } else if (request.loader === 'open') {
       if (this.reader) await runAsync(this.reader.close());
       this.reader = new Reader(this.dataset, request.settings);
       this.ownsBatches = request.settings.collate;
       await runAsync(this.reader.open(request.from));
+    } else if (request.loader === 'skip') {
+      await runAsync(this.reader.skip(request.task));
     } else if (request.loader === 'read') {
-      if (request.discard) return { ended: !(await runAsync(this.reader.skip(request.task))) };
       const result = await runAsync(this.reader.read(request.task));
       if (result === null) return { ended: true };
       const batch = pack(result.batch, transfers);

@@ -1,9 +1,8 @@
 // Values between threads. Each thread has its own Wasm memory, so tensors travel as their elements.
 import { type DType, isTypedArray, type TypedArray } from '../../runtime/dtypes';
 import { invalid } from '../../runtime/errors';
-import { isPlainObject } from '../../runtime/options';
 import { isInCoreMemory, tensor } from '../../tensor/create';
-import { isAnyTensor } from '../collate';
+import { constructorOf, isAnyTensor } from '../collate';
 
 /** @internal A value in a form that survives postMessage. */
 export type Packed =
@@ -17,9 +16,6 @@ export type Packed =
 const DEEPEST_VALUE = 100;
 
 const tagOf = (value: unknown): unknown => Reflect.get(Object(value), Symbol.toStringTag);
-
-const constructorOf = (array: TypedArray) =>
-  Reflect.get(globalThis, array[Symbol.toStringTag]) as Float32ArrayConstructor;
 
 /** @internal Adds to `transfers` the buffers that belong to the result alone. */
 export function pack(value: unknown, transfers: ArrayBuffer[], depth = 0): Packed {
@@ -36,8 +32,9 @@ export function pack(value: unknown, transfers: ArrayBuffer[], depth = 0): Packe
   }
   if (Array.isArray(value)) return ['array', Array.from(value, inner)];
   if (isAnyTensor(value)) return ['tensor', own(value.toTypedArray()), value.dtype, value.shape];
-  if (isPlainObject(value)) {
-    return ['object', Object.entries(value).map(([key, item]) => [key, inner(item)])];
+  // Instances of classes too, which postMessage would make plain, but with their tensors ruined.
+  if (Object.prototype.toString.call(value) === '[object Object]') {
+    return ['object', Object.entries(value as object).map(([key, item]) => [key, inner(item)])];
   }
   if (tagOf(value) === 'Map') {
     return ['map', Array.from(value as Map<unknown, unknown>, ([key, item]) => [key, inner(item)])];

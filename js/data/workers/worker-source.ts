@@ -108,9 +108,8 @@ export class WorkerSource implements Source {
     const wantsSnapshot = copies > 0 && (step % interval) + numWorkers >= interval;
     const located = task && this.progress.locate(task);
     const ticket = this.crew.send(lane.id, {
-      loader: 'read',
+      loader: discard ? 'skip' : 'read',
       task: located,
-      discard,
       wantsSnapshot,
     });
     lane.pending.push({ ticket, task, discard });
