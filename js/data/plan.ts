@@ -76,7 +76,7 @@ export class Plan {
   }
 
   private get isBuiltIn(): boolean {
-    return this.batching.sampler instanceof SeekableSampler;
+    return this.batching.sampler[Symbol.iterator] === SeekableSampler.prototype[Symbol.iterator];
   }
 
   private run<T>(part: number, fn: () => T): T {
@@ -86,7 +86,7 @@ export class Plan {
   private readMark(): SamplerMark {
     const { sampler } = this.batching;
     // This runs for each batch, and a built-in state is already a copy.
-    if (sampler instanceof SeekableSampler) return { ...this.drawn, sampler: sampler.stateDict() };
+    if (this.isBuiltIn) return { ...this.drawn, sampler: (sampler as SeekableSampler).stateDict() };
     return {
       ...this.drawn,
       ...stateField('sampler', sampler),
@@ -95,7 +95,10 @@ export class Plan {
   }
 
   private get isMarkable(): boolean {
-    return isStateful(this.batching.sampler) || isStateful(this.iterator);
+    const { sampler } = this.batching;
+    if (!isStateful(sampler)) return isStateful(this.iterator);
+    // An inherited state does not follow a subclass's own iterator, so that is replayed.
+    return this.isBuiltIn || sampler.stateDict !== SeekableSampler.prototype.stateDict;
   }
 
   /** Starts the sampler's pass. */

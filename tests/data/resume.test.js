@@ -210,3 +210,19 @@ test('version 1 states still resume', async () => {
     expect(await take(await resume(state, args, options))).toEqual(rest);
   }
 });
+
+test('a subclass of a built-in sampler with an iterator of its own resumes', async () => {
+  const { RandomSampler, SequentialSampler } = require('rushlight').data;
+  for (const Base of [RandomSampler, SequentialSampler]) {
+    class Reversed extends Base {
+      *[Symbol.iterator]() {
+        yield* [...super[Symbol.iterator]()].reverse();
+      }
+    }
+    const options = () => ({ batchSize: 4, sampler: new Reversed(range(10)) });
+    const { events, states } = await run(await makeLoader({}, options()));
+    for (const [i, state] of states.entries()) {
+      expect((await run(await resume(state, {}, options()))).events).toEqual(events.slice(i));
+    }
+  }
+});
