@@ -6,7 +6,6 @@
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell getconf _NPROCESSORS_ONLN))
 .DELETE_ON_ERROR:
-.SECONDARY:
 .PHONY: all quick runtime test test-js docs lint format clean
 
 ifeq ($(shell node -e 'console.log(parseInt(process.versions.node) >= 20)' 2>/dev/null),true)
@@ -49,7 +48,7 @@ docs:
 	cp build/generated/ops.md docs/ops.md
 
 lint: types
-	$(BIN)/biome ci .
+	$(BIN)/biome ci --colors=off .
 	$(BIN)/tsc -p web
 	clang-format --dry-run --Werror $(C_FILES)
 	echo $(filter src/%.c,$(C_FILES)) | xargs -P 4 -n 8 sh -c 'clang-tidy --quiet "$$@" -- $(C_FLAGS)' -

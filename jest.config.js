@@ -4,5 +4,6 @@ module.exports = {
   testPathIgnorePatterns: ['node_modules', 'tests/(browser|package|pretrained|bench|gdb)/'],
   modulePathIgnorePatterns: ['tests/(package|bench)/'],
   transform: {},
+  maxWorkers: 2,
   testTimeout: 120_000,
 };

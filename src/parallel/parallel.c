@@ -26,7 +26,7 @@ static struct {
   _Alignas(CACHE_LINE) _Atomic size_t unclaimed;
   _Alignas(CACHE_LINE) _Atomic size_t unfinished;
   _Alignas(CACHE_LINE) _Atomic int threads;
-  _Atomic uint32_t present; // Bit t is set while worker t serves.
+  _Atomic bool serving[RL_MAX_THREADS];
   _Atomic bool broken;
   bell for_workers, for_caller;
   bool caller_may_block;
@@ -54,7 +54,12 @@ static inline void wait_for(bool (*condition)(int thread), int thread, bell *b, 
 
 static bool worker_is_called(int thread) { return pool.unclaimed || thread >= pool.threads; }
 static bool job_is_over(int thread) { return !pool.unfinished || pool.broken; }
-static bool surplus_has_left(int threads) { return !((uint64_t)pool.present >> threads); }
+
+static bool surplus_has_left(int threads) {
+  for (int thread = threads; thread < RL_MAX_THREADS; thread++)
+    if (pool.serving[thread]) return false;
+  return true;
+}
 
 static void run_pieces(int thread, volatile uint32_t *stack_floor) {
   size_t left = pool.unclaimed;
@@ -103,12 +108,12 @@ void rl_parallel_for(size_t count, size_t grain, rl_task *task, void *context) {
 int rl_thread_count(void) { return pool.threads > 1 ? pool.threads : 1; }
 
 void rl_serve_pool(int thread, volatile uint32_t *stack_floor) {
-  pool.present |= 1u << thread;
+  pool.serving[thread] = true;
   while (thread < pool.threads) {
     run_pieces(thread, stack_floor);
     wait_for(worker_is_called, thread, &pool.for_workers, true);
   }
-  pool.present &= ~(1u << thread);
+  pool.serving[thread] = false;
   ring(&pool.for_caller, 1);
 }
 

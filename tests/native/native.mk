@@ -14,6 +14,8 @@ build/native/cc-works:
 	@mkdir -p $(@D) && touch $@
 
 define native_variant
+.PRECIOUS: build/native/$1/%.o
+
 build/native/$1/%.o: %.c tests/native/native.mk | build/native/cc-works
 	@mkdir -p $$(@D)
 	@echo "cc $1 $$<"

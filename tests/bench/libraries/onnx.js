@@ -32,14 +32,12 @@ async function session(inputs, fed, describe) {
         tensorType: { elemType: FLOAT, shape: { dim: shape.map((dimValue) => ({ dimValue })) } },
       },
     })),
-    initializer: named
-      .slice(fed)
-      .map(({ name, shape, values }) => ({
-        name,
-        dims: shape,
-        dataType: FLOAT,
-        rawData: new Uint8Array(values.buffer),
-      })),
+    initializer: named.slice(fed).map(({ name, shape, values }) => ({
+      name,
+      dims: shape,
+      dataType: FLOAT,
+      rawData: new Uint8Array(values.buffer),
+    })),
     output: [{ name: output, type: { tensorType: { elemType: FLOAT } } }],
   };
   const model = onnx.ModelProto.encode({
