@@ -21,8 +21,8 @@ dist/browser/core.mjs: $(VARIANTS:%=dist/node/core-%.js) $(EMBEDDER)
 	@echo "pack $@"
 	@node scripts/embed-core.mjs browser $(sort $(VARIANTS) $(patsubst build/core-%.wasm,%,$(wildcard build/core-*.wasm)))
 
-dist/types/index.d.mts: $(TS_SOURCES) tsconfig.json node_modules/.package-lock.json
+dist/types/index.d.mts: $(TS_SOURCES) tsconfig.json scripts/finish-types.mjs node_modules/.package-lock.json
 	@echo "types $@"
 	@rm -rf $(@D)
 	@$(BIN)/tsc
-	@echo "export * from './index.js';" > $@
+	@node scripts/finish-types.mjs

@@ -9,7 +9,9 @@ import { type Numbers, readNumbers } from './samplers';
 
 /** Samples that can be loaded in any order. It may have `stateDict` and `loadStateDict`. */
 export interface MapDataset<T = unknown> {
+  /** The number of samples. */
   readonly length: number;
+  /** The sample at `index`, counting from 0. */
   get(index: number, context: SampleContext): T | PromiseLike<T>;
 }
 

@@ -1,0 +1,7 @@
+import * as rl from 'rushlight';
+import { train } from './train.mjs';
+
+const numWorkers = Number(process.argv[2] ?? 1);
+train(rl, { dataset: 'public/dataset.mjs', numWorkers }).then((report) =>
+  console.log(JSON.stringify(report)),
+);
