@@ -3,7 +3,7 @@
 .PHONY: types
 
 TS_SOURCES := $(shell find js -name '*.ts' -o -name '*.mjs')
-EMBEDDER := scripts/embed-core.mjs scripts/encode-lzma.mjs node_modules/.package-lock.json
+EMBEDDER := scripts/embed-core.mjs node_modules/.package-lock.json
 
 runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js) dist/browser/core.mjs
 
@@ -19,7 +19,7 @@ dist/node/core-%.js: build/core-%.wasm $(EMBEDDER)
 # A variant that `make quick` left alone stays in, as it does in dist/node.
 dist/browser/core.mjs: $(VARIANTS:%=dist/node/core-%.js) $(EMBEDDER)
 	@echo "pack $@"
-	@node scripts/embed-core.mjs browser $(sort $(VARIANTS) $(patsubst build/core-%.wasm,%,$(wildcard build/core-*.wasm)))
+	@node scripts/embed-core.mjs browser $(sort $(VARIANTS) $(if $(wildcard build/core-relaxed.wasm),relaxed))
 
 dist/types/index.d.mts: $(TS_SOURCES) tsconfig.json scripts/finish-types.mjs node_modules/.package-lock.json
 	@echo "types $@"

@@ -118,7 +118,8 @@ export { ${names.map((name) => `_${name} as ${name}`).join(', ')} };
 `,
 );
 
-writeFileSync(
-  'dist/NOTICE',
-  `The bundles contain part of fflate.\n\n${readFileSync('node_modules/fflate/LICENSE', 'utf8')}`,
+const notices = ['fflate', 'lzma1'].map(
+  (name) =>
+    `The bundles contain part of ${name}.\n\n${readFileSync(`node_modules/${name}/LICENSE`)}`,
 );
+writeFileSync('dist/NOTICE', notices.join('\n\n'));
