@@ -3,7 +3,7 @@
 .PHONY: types
 
 TS_SOURCES := $(shell find js -name '*.ts' -o -name '*.mjs')
-EMBEDDER := scripts/embed-core.mjs node_modules/.package-lock.json
+EMBEDDER := scripts/embed-core.mjs js/runtime/unpack.mjs node_modules/.package-lock.json
 
 runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js) dist/browser/core.mjs
 

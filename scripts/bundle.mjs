@@ -33,7 +33,7 @@ const keepClassNames = {
 const noNeighbours = {
   name: 'no-neighbours',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/(core|worker-text)\.mjs$/ }, () => ({
+    bundler.onResolve({ filter: /^\.\/(core|core-rest|worker-text)\.mjs$/ }, () => ({
       path: 'neighbour',
       namespace: 'absent',
     }));
@@ -71,7 +71,7 @@ async function bundleForBrowsers(entry, options) {
 
 const [library, worker, forNode] = await Promise.all([
   bundleForBrowsers(LIBRARY, {
-    external: ['./core.mjs', './worker-text.mjs'],
+    external: ['./core.mjs', './core-rest.mjs', './worker-text.mjs'],
     plugins: [keepClassNames],
   }),
   bundleForBrowsers('js/data/workers/worker-entry.ts', {

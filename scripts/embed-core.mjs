@@ -2,6 +2,7 @@
 // Usage: embed-core.mjs node VARIANT, or embed-core.mjs browser VARIANT...
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { compress } from 'lzma1';
+import { unpack } from '../js/runtime/unpack.mjs';
 
 const LZMA_LEVEL = 5;
 
@@ -24,6 +25,11 @@ if (platform === 'node') {
       return [variant, [end - cores[i].length, end]];
     }),
   );
-  const stream = Buffer.from(compress(Buffer.concat(cores), LZMA_LEVEL)).toString('base64');
-  writeFileSync('dist/browser/core.mjs', `export default ${JSON.stringify({ spans, stream })};\n`);
+  const stream = Buffer.from(compress(Buffer.concat(cores), LZMA_LEVEL));
+  // Browsers that run the first variant need only the head of the stream.
+  const { used } = unpack(stream, cores[0].length);
+  const write = (name, value) =>
+    writeFileSync(`dist/browser/${name}.mjs`, `export default ${JSON.stringify(value)};\n`);
+  write('core-rest', stream.toString('base64', used));
+  write('core', { spans, head: stream.toString('base64', 0, used) });
 }

@@ -1,19 +1,15 @@
 // The compiled core, which the build packs into a file beside the bundle.
-// lzma1's entry would bring its encoder along, which is 11 kB gzipped, so its version is pinned.
-// @ts-expect-error Its files have no declarations.
-import { Decoder } from '../../node_modules/lzma1/lib/decoder.js';
-// @ts-expect-error As above.
-import { InputBuffer, OutputBuffer } from '../../node_modules/lzma1/lib/streams.js';
 import type { Variant } from './binary.node';
 import { RushlightError } from './errors';
+import { unpack } from './unpack.mjs';
 
 export type { Variant };
 
 interface PackedCores {
   /** Where each variant starts and ends in the decoded stream. */
   spans: Record<Variant, [start: number, end: number]>;
-  /** LZMA, in base64. */
-  stream: string;
+  /** The part of the LZMA stream, in base64, that holds the first variant. */
+  head: string;
 }
 
 export function coreBytes(): Uint8Array<ArrayBuffer> {
@@ -22,10 +18,11 @@ export function coreBytes(): Uint8Array<ArrayBuffer> {
 
 export async function loadCoreBytes(variant: Variant): Promise<Uint8Array<ArrayBuffer>> {
   // @ts-expect-error Made by the build.
-  const { spans, stream }: PackedCores = (await import('./core.mjs')).default;
-  const text = atob(stream);
-  const packed = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
-  const output = new OutputBuffer();
-  new Decoder().decompress(new InputBuffer(packed), output);
-  return output.toArray().slice(...spans[variant]);
+  const { spans, head }: PackedCores = (await import('./core.mjs')).default;
+  const [start, end] = spans[variant];
+  // @ts-expect-error Made by the build.
+  const rest: string = start > 0 ? (await import('./core-rest.mjs')).default : '';
+  const text = atob(head) + atob(rest);
+  const stream = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  return unpack(stream, end).bytes.slice(start, end);
 }

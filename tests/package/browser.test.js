@@ -87,7 +87,7 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 describe.each([false, true])('with COOP and COEP: %s', (isolated) => {
-  test.each(Object.keys(BUILDS))('a %s build under a sub-path', (name) =>
+  test.each(Object.keys(BUILDS))('built by %s, under a sub-path', (name) =>
     expectToTrain(`/sub/path/${name}/`, { isolated }),
   );
 
@@ -132,14 +132,15 @@ test("Vite's development server", async () => {
 });
 
 test.each([
-  ['/plain.html', 1],
-  ['/sub/path/vite/', 0],
-  ['/sub/path/webpack/', 0],
-])('%s with %d loader workers stays within the download limit', async (path, workers) => {
-  const { report, fetched } = await visit(path, { isolated: true, query: { workers } });
+  ['/plain.html', { workers: 1 }],
+  ['/sub/path/vite/', { workers: 0 }],
+  ['/sub/path/vite/', { workers: 0, relaxedSimd: false }],
+  ['/sub/path/webpack/', { workers: 0 }],
+])('%s with %j stays within the download limit', async (path, query) => {
+  const { report, fetched } = await visit(path, { isolated: true, query });
   expect(report).toEqual(trained(2));
   const scripts = [...new Set(fetched)].filter((file) => /\.m?js$/.test(file));
   const bytes = scripts.reduce((sum, file) => sum + gzipSync(readFileSync(inApp(file))).length, 0);
-  process.stdout.write(`${path} downloads ${bytes} bytes gzipped\n`);
+  process.stdout.write(`${path} ${JSON.stringify(query)} downloads ${bytes} bytes gzipped\n`);
   expect(bytes).toBeLessThanOrEqual(DOWNLOAD_LIMIT);
 });

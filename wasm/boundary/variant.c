@@ -3,4 +3,7 @@
 
 #ifdef __wasm_relaxed_simd__
 RL_EXPORT(usesRelaxedSimd) void uses_relaxed_simd(void) {}
+#else
+// With as many functions, both builds number them alike, and so compress better together.
+RL_EXPORT(usesPlainSimd) void uses_plain_simd(void) {}
 #endif

@@ -6,6 +6,7 @@ export function settings(rl) {
     dataset: query.get('dataset'),
     threads: crossOriginIsolated ? 2 : 1,
     numWorkers: Number(query.get('workers') ?? 1),
+    relaxedSimd: query.has('relaxedSimd') ? query.get('relaxedSimd') === 'true' : undefined,
     workerUrl: query.get('workerUrl') ?? undefined,
   };
 }
