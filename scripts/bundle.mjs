@@ -87,6 +87,10 @@ const [library, worker, forNode] = await Promise.all([
     platform: 'node',
     resolveExtensions: ['.node.ts', '.ts', '.js'],
     inject: ['js/runtime/text-codecs.node.ts'],
+    // Less text loads sooner. Names and short lines stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     write: false,
   }),
 ]);

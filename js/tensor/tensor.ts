@@ -143,8 +143,9 @@ export function checkTensor(subject: string, name: string, value: unknown): Tens
 
 /** @internal Installs members that a module has added to the Tensor interface. */
 export function defineMembers(members: ThisType<Tensor> & object): void {
-  const descriptors = Object.getOwnPropertyDescriptors(members) as PropertyDescriptorMap;
-  for (const key of Reflect.ownKeys(descriptors)) {
-    Object.defineProperty(Tensor.prototype, key, { ...descriptors[key], enumerable: false });
+  for (const key of Reflect.ownKeys(members)) {
+    const descriptor = Object.getOwnPropertyDescriptor(members, key) as PropertyDescriptor;
+    descriptor.enumerable = false;
+    Object.defineProperty(Tensor.prototype, key, descriptor);
   }
 }

@@ -10,20 +10,19 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 /** The median of what a script prints in several new processes. */
 const inNewProcesses = (script) =>
   median(
-    Array.from({ length: 9 }, () =>
-      Number(execFileSync(process.execPath, ['-e', script], { cwd: ROOT })),
+    Array.from({ length: 21 }, () =>
+      Number(execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT })),
     ),
   );
 
 const START_UP = `
   const start = performance.now();
-  import('rushlight').then((rl) => {
-    rl.ones(4).add(1).tolist();
-    console.log(performance.now() - start);
-  });`;
+  const rl = await import('rushlight');
+  rl.ones(4).add(1).tolist();
+  console.log(performance.now() - start);`;
 
 const FIRST_LONG_CALL = `
-  const rl = require('rushlight');
+  const rl = await import('rushlight');
   const a = rl.ones(1024, 1024);
   const time = () => {
     const start = performance.now();
