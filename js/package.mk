@@ -9,7 +9,7 @@ runtime: dist/node/index.js $(VARIANTS:%=dist/node/core-%.js) dist/browser/core.
 
 types: dist/types/index.d.mts
 
-dist/node/index.js: $(TS_SOURCES) scripts/bundle.mjs node_modules/.package-lock.json
+dist/node/index.js: $(TS_SOURCES) $(wildcard scripts/bundle*.mjs) node_modules/.package-lock.json
 	@echo "bundle $@"
 	@node scripts/bundle.mjs
 

@@ -67,10 +67,10 @@ function runHooked(module: Module, hooks: Hooks, forward: Forward, given: unknow
 export function hookedForward(module: Module, hooks: Hooks, own?: Forward): Forward {
   const hooked = (...inputs: unknown[]): unknown => {
     const forward: Forward = own ?? Object.getPrototypeOf(module).forward;
-    const isBare = !moduleObserver && hooks.before.size + hooks.after.size === 0;
+    const isBare = !moduleObserver.wrap && hooks.before.size + hooks.after.size === 0;
     if (isBare || module.forward !== hooked) return forward.apply(module, inputs);
     const run = () => runHooked(module, hooks, forward, inputs);
-    return moduleObserver ? moduleObserver(module, run) : run();
+    return moduleObserver.wrap ? moduleObserver.wrap(module, run) : run();
   };
   return hooked;
 }

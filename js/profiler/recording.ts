@@ -1,6 +1,6 @@
 // One stretch of recording: the core's log, and the ranges and stacks that it refers to by number.
 import { batchWait } from '../data/observe';
-import { setModuleObserver } from '../nn/observer';
+import { moduleObserver } from '../nn/observer';
 import { type Core, liveCore, provideImport } from '../runtime/core';
 import { isThenable } from '../runtime/options';
 import { userFrames } from '../runtime/user-frames';
@@ -71,7 +71,8 @@ export class Recording {
       return this.makeAsync(range);
     };
     if (withModules) {
-      setModuleObserver((module, run) => this.record(`nn.Module: ${module.constructor.name}`, run));
+      moduleObserver.wrap = (module, run) =>
+        this.record(`nn.Module: ${module.constructor.name}`, run);
     }
   }
 
@@ -86,7 +87,7 @@ export class Recording {
     }
     current = null;
     batchWait.begin = null;
-    setModuleObserver(null);
+    moduleObserver.wrap = null;
   }
 
   now(): number {

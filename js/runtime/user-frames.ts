@@ -17,6 +17,8 @@ export function userFrames(): string[] {
     .filter((frame) => /:\d+\)?$/.test(frame) && !NOT_THE_USERS.test(frame));
   // Only after a function's name is it clear where the path starts, since paths may hold ( and @.
   const library = frames[0]?.replace(/^.*?[(@]|(:\d+)+\)?$/g, '');
-  const outside = frames.filter((frame) => !frame.includes(`${library}:`));
+  // In Node the library has a second file.
+  const files = [`${library}:`, `${library?.replace(/js$/, 'whole.js')}:`];
+  const outside = frames.filter((frame) => !files.some((file) => frame.includes(file)));
   return outside.length > 0 ? outside : frames;
 }

@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { withPage } from '../browser/harness.js';
+import { patternFor, WORKLOADS } from './workloads.js';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
@@ -21,7 +22,13 @@ export async function measureInChromium(only) {
       const { comparePeers } = await import('/build/bench/peers.js');
       return comparePeers(rl, modules, pattern, window.log);
     };
-    const rows = await page.evaluate(compare, [`${url}/tests/bench/node_modules`, only]);
+    const rows = [];
+    for (const work of WORKLOADS.filter(({ name }) => new RegExp(only).test(name))) {
+      await page.reload();
+      rows.push(
+        ...(await page.evaluate(compare, [`${url}/tests/bench/node_modules`, patternFor(work)])),
+      );
+    }
     return { version: page.context().browser().version().split('.')[0], rows };
   });
 }

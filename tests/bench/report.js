@@ -138,7 +138,7 @@ ${table(
 Measured on two shared cores of an ${cpu} under Linux, with ${versions.filter(Boolean).join(', ')}.
 
 A shared core's speed swings within seconds. So the libraries are pinned to one core and take turns in bursts of about
-15 ms, and a ratio is the median of the per-round ratios; it repeats within a few percent. Each peer's output is checked
+15 ms, and a ratio is the median of the per-round ratios; it repeats within a few percent. Each row has a new process or page. Each peer's output is checked
 against ours first. Each is used as its docs advise: TensorFlow.js with channels last and fused ops, ONNX Runtime with
 weights as constants and all graph optimisations, jax-js under \`jit\`, and numpy-ts with disposal. A peer enters only the
 work that it can do, and jax-js does not enter ResNet-18. Chromium's page is not cross-origin isolated, so every library

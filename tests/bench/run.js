@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { chart } from './chart.js';
 import { report } from './report.js';
-import { WORKLOADS } from './workloads.js';
+import { patternFor, WORKLOADS } from './workloads.js';
 
 const {
   CURRENT_NODE = process.execPath,
@@ -30,8 +30,9 @@ function readJson([program, ...args], input) {
 const measure = (cores, node, ...args) =>
   readJson([...pin(cores), node, 'tests/bench/measure.js', ...args]);
 
+// Each workload gets a new process, since what ran before can leave a peer slower than it need be.
 const GROUPS = {
-  peers: () => measure('0', CURRENT_NODE, 'peers'),
+  peers: () => WORKLOADS.flatMap((work) => measure('0', CURRENT_NODE, 'peers', patternFor(work))),
   oldNode: () =>
     versionOf(OLD_NODE) === 20 && measure('0', OLD_NODE, 'peers', '^matmul \\d+x\\d+$'),
   chromium: () => succeeds('chromium', '--version') && measure('0,1', CURRENT_NODE, 'chromium'),

@@ -150,6 +150,8 @@ const ODD_SIZES = [
 
 export const WORKLOADS = [...HEADLINE, ...ODD_SIZES.map((work) => ({ ...work, isOddSize: true }))];
 
+export const patternFor = ({ name }) => `^${name.replaceAll('^', '\\^')}$`;
+
 export const LEARNING_RATE = 0.01;
 
 export const labelsFor = (batch, classes) =>
