@@ -194,10 +194,6 @@ bool rl_gemm_is_skinny(const rl_gemm *g) {
   return chosen == BY_DOTS || chosen == BY_ROWS;
 }
 
-static rl_matrix transposed(const rl_matrix *m) {
-  return (rl_matrix){m->data, m->columns, m->rows};
-}
-
 static void fill_with_bias(const rl_gemm *g) {
   for (size_t i = 0; i < g->m; i++) {
     float *c = g->c.data + (ptrdiff_t)i * g->c.rows.stride,
@@ -222,10 +218,13 @@ static void multiply_by_rows(rl_gemm *g, float *scratch) {
 
 static void multiply_skinny(const rl_gemm *g, method chosen, float *scratch) {
   if (!g->accumulate) fill_with_bias(g);
-  rl_gemm wide =
-      g->n < g->m
-          ? (rl_gemm){g->n, g->m, g->k, transposed(&g->b), transposed(&g->a), transposed(&g->c)}
-          : *g;
+  rl_gemm wide = g->n < g->m ? (rl_gemm){g->n,
+                                         g->m,
+                                         g->k,
+                                         rl_transposed_matrix(&g->b),
+                                         rl_transposed_matrix(&g->a),
+                                         rl_transposed_matrix(&g->c)}
+                             : *g;
   if (chosen == BY_DOTS) rl_gemm_by_dots(&wide, scratch);
   else multiply_by_rows(&wide, scratch);
 }

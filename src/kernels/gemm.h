@@ -22,6 +22,10 @@ static inline rl_matrix rl_strided_matrix(const float *data, ptrdiff_t row_strid
   return (rl_matrix){(float *)data, {row_stride}, {column_stride}};
 }
 
+static inline rl_matrix rl_transposed_matrix(const rl_matrix *m) {
+  return (rl_matrix){m->data, m->columns, m->rows};
+}
+
 // c[m, n] = a[m, k] b[k, n]. The rows of `a` and `c` are plain axes, and `c` overlaps neither
 // input.
 typedef struct {

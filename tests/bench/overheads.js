@@ -1,5 +1,6 @@
 // What rushlight's own features cost, each as a ratio to something else in the same run.
 import { execFileSync } from 'node:child_process';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { rushlight } from './libraries/rushlight.js';
 import { median, race } from './timing.js';
@@ -43,6 +44,23 @@ async function measureViews(rl) {
   return { largeViewOverSmall: largeView.ratio, sharesMemoryOverAdd: shares.ratio };
 }
 
+// Two fresh copies of the library, one of which has profiled. A tiny op shows any cost per call best.
+async function measureStoppedProfiler() {
+  const require = createRequire(import.meta.url);
+  const path = `${ROOT}dist/node/index.js`;
+  const [, afterwards] = await race(
+    [false, true].map((profiles) => {
+      delete require.cache[path];
+      const rl = require(path);
+      const tiny = rl.ones(16);
+      const run = () => tiny.add(tiny).dispose();
+      if (profiles) rl.profiler.profile(run);
+      return run;
+    }),
+  );
+  return afterwards.ratio;
+}
+
 async function measureObservers(rl) {
   const { run } = await prepare(rushlight(rl), CLASSIFIER_STEP, makeInputs(CLASSIFIER_STEP));
   const profiled = async (measure) => {
@@ -56,10 +74,6 @@ async function measureObservers(rl) {
     profiler.stop();
     return result;
   };
-  // The step's few dozen calls could not show what a stopped profiler costs, so a tiny op stands in.
-  const tiny = rl.ones(16);
-  const costOfCall = async () => (await race([run, () => tiny.add(tiny).dispose()]))[1].ratio;
-  const before = await costOfCall();
   const [, withProfiler, withSanitizer] = await race(
     [run, { run, around: profiled }, { run, around: rl.debug.sanitize }],
     8000,
@@ -72,7 +86,7 @@ async function measureObservers(rl) {
   };
   return {
     profiledOverPlain: withProfiler.ratio,
-    afterProfilerOverPlain: (await costOfCall()) / before,
+    afterProfilerOverPlain: await measureStoppedProfiler(),
     sanitizedOverPlain: withSanitizer.ratio,
     profiledShareOfStep: median(Array.from({ length: 21 }, coverage)),
   };

@@ -36,7 +36,7 @@ const overheadTable = (o) =>
         number(o.profiledOverPlain),
       ],
       [
-        'A 16-element add after a profiler has run and stopped, over before',
+        'A 16-element add once a profiler has stopped, over one that was never profiled',
         number(o.afterProfilerOverPlain),
       ],
       [
@@ -54,7 +54,7 @@ function loaderTable({ workers, classifier, lateResume, snapshotEveryStep, snaps
     ['What', 'Measured'],
     [
       [
-        'Two workers against none on a CPU-heavy dataset, start-up included',
+        'Two persistent workers against none, on a CPU-heavy dataset',
         `${number(workers.speedup)} times as fast`,
       ],
       ["The loader's share of the classifier's epoch", `${number(classifier.loaderPercent)}%`],
@@ -93,7 +93,7 @@ ${peerTable(
 )}
 
 The large matmul runs at ${number(matmul.flops / matmul.ms / 1e6)} GFLOP/s, where a loop of nothing but 128-bit multiply-adds in registers
-reaches ${number(fma)}. Native PyTorch uses wider vectors than WebAssembly has.${onOldNode}
+reaches ${number(fma)}. That ceiling also bounds the MLP step, which is nearly all products. Native PyTorch uses wider vectors than WebAssembly has.${onOldNode}
 
 ## Odd sizes
 

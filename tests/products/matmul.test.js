@@ -132,3 +132,18 @@ test('bad factors are named', () => {
   const endless = rl.ones(1).expand(2 ** 31);
   expectError(() => endless.dot(endless), 'SHAPE', /limit/);
 });
+
+test('a modest batch against large weights, and a transposed factor against a wide one', () => {
+  for (const bias of [false, true]) {
+    checkProduct({
+      m: 27,
+      n: 113,
+      k: 111,
+      left: 'narrowed',
+      right: 'transposed',
+      shared: true,
+      bias,
+    });
+    checkProduct({ m: 33, n: 517, k: 9, left: 'transposed', right: 'dense', shared: true, bias });
+  }
+});

@@ -1,5 +1,7 @@
 #include "ops/matmul/product.h"
 
+#include "kernels/gemm_pack.h"
+#include "kernels/gemm_skinny.h"
 #include "ops/matmul/parallel_gemm.h"
 #include "ops/op.h"
 
@@ -59,6 +61,28 @@ static void locate(const void *context, size_t index, rl_gemm *g) {
   g->c.data += index * p->m * p->n;
 }
 
+// With a modest batch against large [out, in] weights, packing the weights is a real share of the
+// work. The transposed product reads them where they lie, and packs the batch instead.
+static bool repays_transposing(const rl_gemm *g) {
+  return g->b.rows.stride == 1 && g->m <= 128 && g->n >= 4 * g->m && g->k >= 4 * g->m &&
+         g->m > RL_MAX_SKINNY_ROWS;
+}
+
+static void multiply_transposed(const product *p, const rl_gemm *g) {
+  rl_tensor *flipped = rl_new_tensor(RL_F32, RL_INTS((int64_t)g->n, (int64_t)g->m));
+  if (!flipped) return;
+  rl_gemm transposed = {g->n,
+                        g->m,
+                        g->k,
+                        rl_transposed_matrix(&g->b),
+                        rl_transposed_matrix(&g->a),
+                        rl_strided_matrix(flipped->data, (ptrdiff_t)g->m, 1),
+                        .row_bias = g->column_bias};
+  rl_parallel_gemm(&transposed, 1, NULL, NULL);
+  rl_tensor *result = rl_restride(p->result, RL_INTS((int64_t)g->m, (int64_t)g->n), NULL, 0);
+  rl_copy_elements(result, rl_swap_matrix_dims(flipped));
+}
+
 static void multiply_f32(const product *p, size_t count, const rl_tensor *bias) {
   bool b_is_vector = p->b->ndim == 1;
   rl_gemm g = {p->m,
@@ -70,7 +94,8 @@ static void multiply_f32(const product *p, size_t count, const rl_tensor *bias) 
                                  b_is_vector ? 0 : stride_from_end(p->b, 1)),
                rl_strided_matrix(p->result->data, (ptrdiff_t)p->n, 1),
                .column_bias = bias ? bias->data : NULL};
-  rl_parallel_gemm(&g, count, locate, p);
+  if (count == 1 && repays_transposing(&g)) multiply_transposed(p, &g);
+  else rl_parallel_gemm(&g, count, locate, p);
 }
 
 enum { WIDE_ROWS = 16 };
@@ -113,6 +138,13 @@ static bool check_factors(const rl_tensor *a, const rl_tensor *b, const rl_tenso
          rl_check_same_dtype(a, bias, "the added tensor");
 }
 
+// Packing transposes `a` again for each block of the result's columns, so a small one is copied
+// once.
+static bool repays_dense_copy(const product *p, size_t count) {
+  return count == 1 && stride_from_end(p->a, 1) > 1 && p->n > 2 * RL_MAX_PACKED && p->m >= 32 &&
+         p->a->numel <= 1 << 18;
+}
+
 rl_tensor *rl_matrix_product(rl_tensor *a, rl_tensor *b, rl_tensor *bias) {
   if (rl_failed() || !check_factors(a, b, bias)) return NULL;
   product p = {a, b};
@@ -142,6 +174,7 @@ rl_tensor *rl_matrix_product(rl_tensor *a, rl_tensor *b, rl_tensor *bias) {
     if (!p.a) return NULL;
   }
   if (dtype == RL_F32) {
+    if (repays_dense_copy(&p, count) && !(p.a = rl_dense(p.a))) return NULL;
     bool fuses = bias && b->ndim > 1 && bias->ndim && bias->numel == n &&
                  bias->shape[bias->ndim - 1] == n && bias->contiguous;
     multiply_f32(&p, count, fuses ? bias : NULL);
