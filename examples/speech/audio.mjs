@@ -5,15 +5,30 @@ export const SAMPLE_RATE = 8000;
 
 const LONGEST_SECONDS = 600;
 const EXTENSIBLE = 0xfffe;
+const EMPTY_DATA = 'data\0\0\0\0';
+// Integers, floats, A-law and mu-law. wavefile would take a compressed format for integers.
+const FORMATS = [1, 3, 6, 7];
+
+function sampleBytes({ chunkSize, data }, bytes) {
+  // wavefile includes the byte that pads an odd length, which would sound as a click.
+  if (data.chunkSize > 0) return data.samples.subarray(0, data.chunkSize);
+  // A recorder that streams, or is interrupted, may leave the header of an empty file.
+  const start = bytes.indexOf(EMPTY_DATA) + EMPTY_DATA.length;
+  return chunkSize + 8 <= start ? bytes.subarray(start) : data.samples;
+}
 
 function decode(bytes) {
   let wav = new wavefile.WaveFile(bytes);
+  const data = sampleBytes(wav, bytes);
   // wavefile takes every extensible file for integers; the real format starts the subformat.
   if (wav.fmt.audioFormat === EXTENSIBLE) {
     wav.fmt.audioFormat = wav.fmt.subformat[0];
     wav = new wavefile.WaveFile(wav.toBuffer());
   }
-  const { sampleRate, byteRate } = wav.fmt;
+  wav.data.samples = data;
+  const { audioFormat, sampleRate, byteRate } = wav.fmt;
+  if (!FORMATS.includes(audioFormat))
+    throw new Error(`it is compressed (format ${audioFormat}); convert it to PCM`);
   if (!(sampleRate >= 1000)) throw new Error(`its sample rate is ${sampleRate}`);
   if (wav.data.samples.length > LONGEST_SECONDS * byteRate)
     throw new Error(`it is longer than ${LONGEST_SECONDS} seconds`);

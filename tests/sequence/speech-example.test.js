@@ -3,6 +3,7 @@ const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
+const { pathToFileURL } = require('node:url');
 const { WaveFile } = require('wavefile');
 
 const example = (name) => join(__dirname, '../../examples/speech', name);
@@ -76,4 +77,45 @@ test('a file that is not audio gets one clear line', () => {
     1,
     expect.stringMatching(/^error: cannot read .* as a WAV file.*\n$/),
   ]);
+});
+
+describe('readWav', () => {
+  const SCRIPT = `import(process.argv[1])
+    .then(({ readWav }) => readWav(process.argv[2]))
+    .then((samples) => [...samples], (error) => error.message)
+    .then((result) => console.log(JSON.stringify(result)))`;
+
+  /** Reads a file with a 44-byte header, after `edit` has changed its bytes. */
+  function read(depth, samples, edit) {
+    const wav = new WaveFile();
+    wav.fromScratch(1, 8000, depth, samples);
+    const bytes = Buffer.from(wav.toBuffer());
+    edit?.(bytes);
+    const file = join(folder, 'edited.wav');
+    fs.writeFileSync(file, bytes);
+    const module = pathToFileURL(example('audio.mjs')).href;
+    return JSON.parse(execFileSync(process.execPath, ['-e', SCRIPT, module, file]));
+  }
+
+  test('leaves out the byte that pads an odd length', () => {
+    const samples = read('8', [128, 160, 128, 0], (bytes) => bytes.writeUInt32LE(3, 40));
+    expect(samples).toEqual([expect.closeTo(0, 1), 1, expect.closeTo(0, 1)]);
+  });
+
+  test.each([
+    [0, 0],
+    [36, 0],
+    [2 ** 32 - 1, 2 ** 32 - 1],
+  ])('reads a stream whose header has the sizes %d and %d', (whole, data) => {
+    const samples = read('16', [100, -200, 400, 0], (bytes) => {
+      bytes.writeUInt32LE(whole, 4);
+      bytes.writeUInt32LE(data, 40);
+    });
+    expect(samples).toEqual([0.25, -0.5, 1, 0]);
+  });
+
+  test('refuses a compressed format', () => {
+    const MP3 = 0x55;
+    expect(read('16', [1, 2], (bytes) => bytes.writeUInt16LE(MP3, 20))).toMatch(/compressed/);
+  });
 });
