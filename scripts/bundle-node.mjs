@@ -20,6 +20,10 @@ const asFunctionBody = (text) =>
 const preferGetBuiltinModule = (text) =>
   text.replace(/\brequire\(\s*("node:[\w/]+")\s*\)/g, '(process.getBuiltinModule?.($1) ?? $&)');
 
+// jest.spyOn redefines a namespace's getter.
+const allowSpies = (text) =>
+  text.replace('{ get: all[name], enumerable: true', '$&, configurable: true');
+
 // esbuild splits only ES modules, so each part is converted afterwards.
 async function bundleParts(entry, options, finish) {
   const { outputFiles } = await build({
@@ -37,7 +41,7 @@ async function bundleParts(entry, options, finish) {
   });
   const parts = {};
   for (const { path, text } of outputFiles) {
-    const body = finish(preferGetBuiltinModule(asFunctionBody(text)));
+    const body = finish(allowSpies(preferGetBuiltinModule(asFunctionBody(text))));
     // Less text loads sooner. Names and short lines stay, for stack traces.
     const { code } = await transform(body, { minifyWhitespace: true, lineLimit: 200 });
     parts[basename(path, '.js')] = `(function (shared) {\n${code}})`;
@@ -52,9 +56,10 @@ const rl = ${parts.essentials}(shared);
 let library;
 const whole = () => (library ??= require("./index.whole.js")(shared));
 for (const [name, members] of Object.entries(${JSON.stringify(later)})) {
-  rl[name] = members ? {} : (...args) => whole()[name](...args);
+  rl[name] = members ? {} : { [name]: (...args) => whole()[name](...args) }[name];
   for (const member of members ?? []) {
-    Object.defineProperty(rl[name], member, { enumerable: true, get: () => whole()[name][member] });
+    const get = () => whole()[name][member];
+    Object.defineProperty(rl[name], member, { enumerable: true, configurable: true, get });
   }
 }
 module.exports = Object.defineProperty(rl, "__esModule", { value: true });
