@@ -1,12 +1,12 @@
 // A bar per workload, on a logarithmic axis that starts where we tie with the fastest peer.
 
-const [WIDTH, LABELS, ROW, TOP] = [820, 330, 26, 44];
+const [WIDTH, LABELS, ROW, TOP] = [880, 350, 26, 44];
 
 export function chart(rows) {
   const ratios = rows.map(({ peers }) => peers[0].ratio);
   const [low, high] = [Math.min(0.8, ...ratios), 1.6 * Math.max(...ratios)].map(Math.log);
   const x = (ratio) =>
-    Math.round(LABELS + ((Math.log(ratio) - low) / (high - low)) * (WIDTH - LABELS - 60));
+    Math.round(LABELS + ((Math.log(ratio) - low) / (high - low)) * (WIDTH - LABELS - 90));
   const bottom = TOP + ROW * rows.length;
   const grid = [1, 2, 5, 10, 20, 50, 100, 200]
     .filter((tick) => Math.log(tick) < high)
