@@ -82,7 +82,7 @@ writeFileSync('dist/browser/worker.mjs', worker);
 // The same script as a string, which a bundled page fetches when a loader starts workers.
 writeFileSync('dist/browser/worker-text.mjs', `export default ${JSON.stringify(worker)};\n`);
 
-await bundleForNode(LIBRARY, shared, hideRunTimeImports);
+await bundleForNode(LIBRARY, { ...shared, plugins: [keepClassNames] }, hideRunTimeImports);
 
 const notices = ['fflate', 'lzma1'].map(
   (name) =>

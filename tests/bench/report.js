@@ -137,12 +137,19 @@ ${table(
 
 Measured on two shared cores of an ${cpu} under Linux, with ${versions.filter(Boolean).join(', ')}.
 
-A shared core's speed swings within seconds. So the libraries are pinned to one core and take turns in bursts of about
-15 ms, and a ratio is the median of the per-round ratios; it repeats within a few percent. Each row has a new process or page. Each peer's output is checked
-against ours first. Each is used as its docs advise: TensorFlow.js with channels last and fused ops, ONNX Runtime with
-weights as constants and all graph optimisations, jax-js under \`jit\`, and numpy-ts with disposal. A peer enters only the
-work that it can do, and jax-js does not enter ResNet-18. Chromium's page is not cross-origin isolated, so every library
-has one thread there. PyTorch runs on one thread in a process of its own.
+A shared core's speed swings within seconds, so times from different rows or tables can be a third apart. To compare, the
+libraries are pinned to one core and take turns in bursts of about 15 ms, and a ratio is the median of the per-round
+ratios. Each row has a new process or page, and each peer's output is checked against ours first. A peer that is over
+eight times slower than the fastest is timed once.
+
+| Library | How it is used |
+| --- | --- |
+| TensorFlow.js | Convolutions with channels last, and ResNet-18 with fused ops. It cannot train a convolution |
+| ONNX Runtime | Weights as constants and all graph optimisations. Its times include copying inputs and outputs. It only infers |
+| jax-js | Everything under \`jit\`. It does not enter ResNet-18 |
+| numpy-ts | Temporaries are disposed. It has no convolution or gradients |
+| In Chromium | The browser may use both cores, but the page is not cross-origin isolated, so each library has one thread |
+| PyTorch | One thread, in a process of its own |
 
 | Variable | For |
 | --- | --- |

@@ -26,3 +26,10 @@ test("an isolated copy's layers hold that copy's tensors", () => {
   for (const { nn, Tensor } of [other, rl])
     expect(new nn.Linear(1, 1).weight).toBeInstanceOf(Tensor);
 });
+
+test('classes keep their names', () => {
+  for (const space of [rl, rl.nn, rl.optim, rl.optim.lrScheduler, rl.profiler]) {
+    const classes = Object.keys(space).filter((name) => /^[A-Z]/.test(name));
+    expect(classes.map((name) => space[name].name)).toEqual(classes);
+  }
+});
