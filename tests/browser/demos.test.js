@@ -117,6 +117,14 @@ describe.each([
       await until('#status', 'Restored');
     }
 
+    const replaceSavedRun = (bytes) =>
+      page.evaluate(async (saved) => {
+        const done = (request) => new Promise((resolve) => (request.onsuccess = resolve));
+        const database = (await done(indexedDB.open('rushlight-demos'))).target.result;
+        const store = database.transaction('train', 'readwrite').objectStore('train');
+        await done(store.put(saved, 'checkpoint'));
+      }, new Uint8Array(bytes));
+
     test('learns, and is where it was after a pause and a reload', async () => {
       await open('train.html');
       await button('Start training').click();
@@ -152,15 +160,24 @@ describe.each([
       expect([first, await oneBatch(2), await oneBatch(3)]).toEqual(unbroken);
     });
 
+    test('a run saved in format 1, after two batches, goes on as an unbroken one does', async () => {
+      await open('train.html');
+      const unbroken = [];
+      for (const number of [1, 2, 3, 4]) unbroken.push(await oneBatch(number));
+
+      await replaceSavedRun(readFileSync(join(ROOT, 'tests/fixtures/web/run-v1.safetensors')));
+      await reload();
+      // The fourth loss also depends on the optimizer's state. Another CPU may round differently.
+      const resumed = [await text('#loss'), await oneBatch(3), await oneBatch(4)];
+      expect(resumed.map(Number)).toEqual(
+        unbroken.slice(1).map((x) => expect.closeTo(Number(x), 2)),
+      );
+    });
+
     test('starts afresh, and says so, if the saved run is damaged', async () => {
       await open('train.html');
       await oneBatch(1);
-      await page.evaluate(async () => {
-        const done = (request) => new Promise((resolve) => (request.onsuccess = resolve));
-        const database = (await done(indexedDB.open('rushlight-demos'))).target.result;
-        const store = database.transaction('train', 'readwrite').objectStore('train');
-        await done(store.put(new Uint8Array(20), 'checkpoint'));
-      });
+      await replaceSavedRun(new Uint8Array(20));
       await page.reload();
       await until('#status', 'Ready');
       expect(await text('#warning')).toContain('could not be read');
