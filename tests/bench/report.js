@@ -142,6 +142,9 @@ libraries are pinned to one core and take turns in bursts of about 15 ms, and a 
 ratios. Each row has a new process or page, and each peer's output is checked against ours first. A peer that is over
 eight times slower than the fastest is timed once.
 
+These figures are from one run, and ratios vary between runs too. Those for two threads vary most: a busy host can take
+away the whole gain.
+
 | Library | How it is used |
 | --- | --- |
 | TensorFlow.js | Convolutions with channels last, and ResNet-18 with fused ops. It cannot train a convolution |
