@@ -1,12 +1,15 @@
 # make        builds the package into dist/
-# make quick  the same without the relaxed SIMD variant, link-time optimisation and types
+# make quick  the same without the relaxed SIMD variant and the types
 # make test   runs Jest, and the native tests under sanitizers
 # make docs   rewrites the op reference
+# make exports  rewrites the list of names that the package must keep
 # make lint   checks formatting, lint rules and types
+#
+# The rules are in make/, and the programs that they run in scripts/.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell getconf _NPROCESSORS_ONLN))
 .DELETE_ON_ERROR:
-.PHONY: all quick runtime test test-js docs lint format clean
+.PHONY: all quick runtime test test-js docs exports lint format clean
 
 ifeq ($(shell node -e 'console.log(parseInt(process.versions.node) >= 20)' 2>/dev/null),true)
 else
@@ -24,8 +27,9 @@ c_flags = $(C_FLAGS) -MMD -MP $(if $(filter src/ops/%,$1),-DRL_DECLARATIONS='"$(
 
 all: runtime types
 
-quick:
-	@$(MAKE) runtime VARIANTS=simd128 LINK_OPT=-O1
+VARIANTS ?= $(if $(filter quick,$(MAKECMDGOALS)),simd128,simd128 relaxed)
+
+quick: runtime
 
 node_modules/.package-lock.json: package.json
 	npm install --ignore-scripts
@@ -37,19 +41,25 @@ ifneq ($(shell node wasm/generator/generate.mjs >&2 && echo ok),ok)
 $(error The op generator failed)
 endif
 
-include wasm/wasm.mk js/package.mk $(wildcard wasm/debug.mk js/cli/cli.mk tests/*/*.mk)
+# The others use what wasm.mk defines.
+include make/wasm.mk $(filter-out make/wasm.mk,$(wildcard make/*.mk))
 
 test: test-js test-native
 
 test-js: all
 	$(BIN)/jest
 
-docs:
+docs: runtime
 	cp build/generated/ops.md docs/ops.md
+	node scripts/onnx-operators.mjs --write
+
+exports: types
+	node scripts/list-exports.mjs > tests/compatibility/exports.txt
 
 lint: types
 	$(BIN)/biome ci --colors=off .
 	$(BIN)/tsc -p web
+	$(BIN)/tsc -p tsconfig.scripts.json
 	clang-format --dry-run --Werror $(C_FILES)
 	echo $(filter src/%.c,$(C_FILES)) | xargs -P 4 -n 8 sh -c 'clang-tidy --quiet "$$@" -- $(C_FLAGS)' -
 

@@ -5,10 +5,15 @@ import { dirname, join } from 'node:path';
 
 const FOLDER = 'dist/types';
 const ENTRY = join(FOLDER, 'index.d.ts');
+const ONNX = join(FOLDER, 'onnx/index.d.ts');
 
 // Empty interfaces merge with those of the DOM or of Node, and stand in where a project has neither.
 const HOST_TYPES = `declare global {
+  interface AbortSignal {}
   interface Blob {}
+  interface Headers {}
+  interface ReadableStream<R = any> {}
+  interface Response {}
   interface URL {}
   namespace WebAssembly {
     interface Module {}
@@ -20,7 +25,7 @@ const HOST_TYPES = `declare global {
 const withoutGenericArrays = (text) =>
   text.replace(/\b(\w+Array)<ArrayBuffer>/g, "ReturnType<$1['slice']>");
 
-const reached = new Set([ENTRY]);
+const reached = new Set([ENTRY, ONNX]);
 for (const file of reached) {
   const text = readFileSync(file, 'utf8');
   for (const [, path] of text.matchAll(/(?:from |import |import\(|module )['"](\.[^'"]*)['"]/g)) {
@@ -37,4 +42,8 @@ for (const name of readdirSync(FOLDER, { recursive: true })) {
 
 const entry = readFileSync(ENTRY, 'utf8');
 writeFileSync(ENTRY, `/// <reference lib="esnext.disposable" />\n${entry}${HOST_TYPES}`);
-writeFileSync(join(FOLDER, 'index.d.mts'), "export * from './index.js';\n");
+// The main entry brings the members that other modules add to Tensor.
+writeFileSync(ONNX, `import '../index';\n${readFileSync(ONNX, 'utf8')}`);
+for (const file of [ONNX, ENTRY]) {
+  writeFileSync(file.replace(/ts$/, 'mts'), "export * from './index.js';\n");
+}

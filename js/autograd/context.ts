@@ -1,11 +1,20 @@
 import { RushlightError } from '../runtime/errors';
-import { checkTensor, type Tensor } from '../tensor/tensor';
+import { checked } from '../runtime/guard';
+import { addressOf, checkTensor, type Tensor } from '../tensor/tensor';
+
+declare module '../runtime/exports' {
+  interface CoreExports {
+    markDirty(tensor: number): number;
+  }
+}
 
 /** @internal */
 export interface ContextState {
   subject: string;
   toSave: (Tensor | null)[];
   nonDifferentiable: Tensor[];
+  dirty: Tensor[];
+  inForward: boolean;
   /** Set only while backward runs. */
   saved: (Tensor | null)[] | null;
 }
@@ -35,11 +44,23 @@ export class FunctionContext {
     );
   }
 
-  /** In `backward`, what `saveForBackward` was given, without history. */
+  /** In `backward`, what `saveForBackward` was given. Arguments and results have history only under `createGraph`. */
   get savedTensors(): Tensor[] {
     const { saved, subject } = this.#state;
     if (saved !== null) return saved as Tensor[];
     throw new RushlightError('STATE', `${subject}: savedTensors can be read only in backward`);
+  }
+
+  /** Says that `forward` writes to these arguments in place. It must return them too. */
+  markDirty(...tensors: Tensor[]): void {
+    const { subject, dirty, inForward } = this.#state;
+    if (!inForward)
+      throw new RushlightError('STATE', `${subject}: markDirty can be called only in forward`);
+    for (const tensor of tensors) {
+      const address = addressOf(checkTensor('markDirty', 'each item', tensor));
+      checked((exports) => exports.markDirty(address));
+      dirty.push(tensor);
+    }
   }
 
   /** Says that these results of `forward` have no gradient. `backward` gets zeros for them. */

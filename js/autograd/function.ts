@@ -3,13 +3,14 @@ import { zeros } from '../generated/functions';
 import { liveCore, onStart, provideImport } from '../runtime/core';
 import type { DType } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
-import { explainStatus } from '../runtime/failure';
 import { checked } from '../runtime/guard';
 import { sendText, sendWords } from '../runtime/inbox';
-import { callSynchronous, isPlainObject } from '../runtime/options';
-import { keep, scope } from '../runtime/scope';
+import { callSynchronous } from '../runtime/options';
+import { scope } from '../runtime/scope';
 import { addressOf, adoptList, checkTensor, Tensor } from '../tensor/tensor';
+import { type Context, checkNesting, contextOf, remember, runCallback } from './callbacks';
 import { type ContextState, FunctionContext } from './context';
+import { adoptFields, type Place, placeOf, withFieldHistories, withHistory } from './kept-tensors';
 import { isGradEnabled } from './mode';
 
 declare module '../runtime/exports' {
@@ -18,49 +19,40 @@ declare module '../runtime/exports' {
     applyFunction(op: number, inputs: number, context: number): number;
     giveResults(results: number, saved: number): number;
     giveGradients(): number;
+    recordDirty(tensor: number, result: number): number;
   }
 }
 
-interface Definition {
+/** @internal Marks a definition whose backward has no scope of its own, since it runs hooks. */
+export const IN_CALLERS_SCOPE = Symbol("in the caller's scope");
+
+/** @internal */
+export interface Definition {
   name: string;
+  [IN_CALLERS_SCOPE]?: boolean;
   forward(ctx: FunctionContext, ...args: unknown[]): unknown;
   backward(ctx: FunctionContext, ...grads: (Tensor | null)[]): unknown;
 }
 
 /** One call of `apply`. It lives as long as its node, so it must not refer to tensors with history. */
-interface Application {
+interface Application extends Context {
   definition: Definition;
   ctx: FunctionContext;
   state: ContextState;
   argumentIsTensor: boolean[];
   /** Null for a result that is not a tensor. */
   outputs: ({ shape: number[]; dtype: DType } | null)[];
-  savedIsTensor: boolean[];
+  /** Undefined for a saved null. */
+  savedPlaces: (Place | undefined)[];
   /** The handles in the fields of `ctx`. */
-  owned: Tensor[];
+  owned: Map<Tensor, Place>;
   /** Calls the user's forward. Null once it has started. */
   forward: (() => void) | null;
 }
 
-// The core's stack is small, and running out of it is a crash.
-const MOST_NESTED_CALLS = 100;
-
-const applications = new Map<number, Application>();
 const opsByName = new Map<string, number>();
-let lastId = 0;
-let nestedCalls = 0;
-let thrown: unknown;
 
-onStart(() => {
-  applications.clear();
-  opsByName.clear();
-});
-
-explainStatus('CALLBACK', () => {
-  const error = thrown;
-  thrown = undefined;
-  return error;
-});
+onStart(() => opsByName.clear());
 
 const isTensor = (value: unknown): value is Tensor => value instanceof Tensor;
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? Array.from(value) : [value]);
@@ -68,57 +60,22 @@ const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? Array.from
 const callUser = <T>(app: Application, fn: () => T): T =>
   callSynchronous(app.state.subject, 'forward and backward run inside the core', fn);
 
-// An exception travels through the core as a status. After a crash there is no core to return to.
-function runCallback(id: number, callback: (app: Application) => void): boolean {
-  const core = liveCore();
-  nestedCalls++;
-  try {
-    scope(() => callback(applications.get(id) as Application));
-    return core.crash === null;
-  } catch (error) {
-    thrown = error;
-    return false;
-  } finally {
-    nestedCalls--;
-    // biome-ignore lint/correctness/noUnsafeFinally: also when the user's code caught the crash.
-    if (core.crash !== null) throw core.crash;
-  }
-}
-
-function checkNesting({ state }: Application): void {
-  if (nestedCalls <= MOST_NESTED_CALLS) return;
-  throw new RushlightError(
-    'AUTOGRAD',
-    `${state.subject}: custom Functions nest more than ${MOST_NESTED_CALLS} deep`,
-  );
-}
-
-// Tensors in the fields of ctx must outlive all scopes, and their history could lead back to the
-// node. So each is replaced by a detached handle that ends with the node.
-function adoptFields({ ctx, owned }: Application): void {
-  const adopt = (value: unknown): unknown => {
-    if (!isTensor(value) || value.address === 0) return value;
-    owned.push(keep(value.detach()));
-    return owned.at(-1);
-  };
-  for (const [name, value] of Object.entries(ctx)) {
-    if (isTensor(value)) ctx[name] = adopt(value);
-    else if (Array.isArray(value) && value.some(isTensor)) ctx[name] = value.map(adopt);
-    else if (isPlainObject(value) && Object.values(value).some(isTensor)) {
-      ctx[name] = Object.fromEntries(Object.entries(value).map(([k, item]) => [k, adopt(item)]));
-    }
-  }
-}
-
-function giveResults(app: Application, results: unknown[]): void {
-  const { subject, toSave } = app.state;
+function giveResults(app: Application, inputs: Tensor[], results: unknown[]): void {
+  const { subject, toSave, dirty } = app.state;
   const tensors = results.filter(isTensor);
   if (tensors.length === 0) {
     throw invalid(`${subject}: forward must return a tensor or an array with tensors`);
   }
   app.outputs = results.map((t) => (isTensor(t) ? { shape: t.shape, dtype: t.dtype } : null));
-  app.savedIsTensor = toSave.map(isTensor);
-  adoptFields(app);
+  if (!dirty.every((tensor) => inputs.includes(tensor) && tensors.includes(tensor))) {
+    throw new RushlightError(
+      'AUTOGRAD',
+      `${subject}: a tensor that is marked dirty must be an argument of forward, and one of its results`,
+    );
+  }
+  const place = (tensor: Tensor) => placeOf(tensor, inputs, tensors, dirty);
+  app.savedPlaces = toSave.map((tensor) => (tensor ? place(tensor) : undefined));
+  adoptFields(app, place);
   const saved = toSave.splice(0).filter(isTensor);
   sendWords(liveCore(), [...tensors, ...saved].map(addressOf));
   checked((exports) => exports.giveResults(tensors.length, saved.length));
@@ -146,37 +103,43 @@ function giveGradients({ state: { subject }, argumentIsTensor }: Application, gr
   checked((exports) => exports.giveGradients());
 }
 
+function runBackward(app: Application, list: number): void {
+  const received = adoptList(liveCore(), list);
+  checkNesting(app);
+  let next = 0;
+  const grads = app.outputs.map(
+    (output) => output && (received[next++] ?? zeros(output.shape, { dtype: output.dtype })),
+  );
+  const outer = app.state.saved;
+  app.state.saved = app.savedPlaces.map((place) =>
+    place === undefined ? null : withHistory(received[next++] as Tensor, place),
+  );
+  try {
+    withFieldHistories(app, () =>
+      giveGradients(app, listOf(callUser(app, () => app.definition.backward(app.ctx, ...grads)))),
+    );
+  } finally {
+    app.state.saved = outer;
+  }
+}
+
 provideImport('functionForward', (id: number) =>
-  runCallback(id, (app) => {
+  runCallback(() => {
+    const app = contextOf<Application>(id);
     const { forward } = app;
     app.forward = null;
     checkNesting(app);
-    forward?.();
+    scope(() => forward?.());
   }),
 );
 
 provideImport('functionBackward', (id: number, list: number) =>
-  runCallback(id, (app) => {
-    const received = adoptList(liveCore(), list);
-    checkNesting(app);
-    let next = 0;
-    const grads = app.outputs.map(
-      (output) => output && (received[next++] ?? zeros(output.shape, { dtype: output.dtype })),
-    );
-    const outer = app.state.saved;
-    app.state.saved = app.savedIsTensor.map((present) => (present ? received[next++] : null));
-    try {
-      giveGradients(app, listOf(callUser(app, () => app.definition.backward(app.ctx, ...grads))));
-    } finally {
-      app.state.saved = outer;
-    }
+  runCallback(() => {
+    const app = contextOf<Application>(id);
+    if (app.definition[IN_CALLERS_SCOPE]) runBackward(app, list);
+    else scope(() => runBackward(app, list));
   }),
 );
-
-provideImport('forgetContext', (id: number) => {
-  for (const tensor of applications.get(id)?.owned ?? []) tensor.dispose();
-  applications.delete(id);
-});
 
 function opCalled(name: string): number {
   if (!opsByName.has(name)) {
@@ -189,45 +152,63 @@ function opCalled(name: string): number {
   return opsByName.get(name) as number;
 }
 
+const disposerOf = (owned: Map<Tensor, Place>) => () => {
+  for (const tensor of owned.keys()) tensor.dispose();
+};
+
 function newApplication(definition: Definition, args: unknown[]): Application {
   const subject = String(definition.name || 'Function');
-  const state: ContextState = { subject, toSave: [], nonDifferentiable: [], saved: null };
+  const state: ContextState = {
+    subject,
+    toSave: [],
+    nonDifferentiable: [],
+    dirty: [],
+    saved: null,
+    inForward: false,
+  };
   const records = isGradEnabled();
   const needsGrad = args.map((arg) => isTensor(arg) && arg.requiresGrad && records);
+  const owned = new Map<Tensor, Place>();
   return {
+    subject,
+    onForget: disposerOf(owned),
     definition,
     ctx: new FunctionContext(state, needsGrad),
     state,
     argumentIsTensor: args.map(isTensor),
     outputs: [],
-    savedIsTensor: [],
-    owned: [],
+    savedPlaces: [],
+    owned,
     forward: null,
   };
 }
 
-function applyFunction(definition: Definition, args: unknown[]): unknown {
+/** @internal */
+export function applyFunction(definition: Definition, args: unknown[]): unknown {
   const core = liveCore();
   const app = newApplication(definition, args);
   let returned: unknown;
   app.forward = () => {
+    app.state.inForward = true;
     returned = callUser(app, () => definition.forward(app.ctx, ...args));
-    giveResults(app, listOf(returned));
+    app.state.inForward = false;
+    giveResults(app, args.filter(isTensor), listOf(returned));
   };
   const op = opCalled(app.state.subject);
   const inputs = args.filter(isTensor).map(addressOf);
   sendWords(core, inputs);
-  do lastId = (lastId + 1) | 0;
-  while (applications.has(lastId));
-  applications.set(lastId, app);
   return scope(() => {
-    const list = checked((exports) => exports.applyFunction(op, inputs.length, lastId));
+    const list = checked((exports) => exports.applyFunction(op, inputs.length, remember(app)));
     const tensors = adoptList(core, list) as Tensor[];
     const marked = app.state.nonDifferentiable.splice(0);
+    const dirty = app.state.dirty.splice(0);
     let next = 0;
     const results = listOf(returned).map((item) => {
       if (!isTensor(item)) return item;
-      return marked.includes(item) ? tensors[next++].detach() : tensors[next++];
+      const result = marked.includes(item) ? tensors[next++].detach() : tensors[next++];
+      if (!dirty.includes(item)) return result;
+      checked((exports) => exports.recordDirty(addressOf(item), addressOf(result)));
+      return item;
     });
     return Array.isArray(returned) ? results : results[0];
   });

@@ -1,6 +1,8 @@
 import './members';
 
-export { backward, type GradOptions, grad } from './backward';
+export { type BackwardOptions, backward, type GradOptions, grad } from './backward';
 export type { FunctionContext } from './context';
 export { CustomFunction as Function } from './function';
-export { type GradcheckOptions, gradcheck } from './gradcheck';
+export * as functional from './functional';
+export { type GradcheckOptions, gradcheck, gradgradcheck } from './gradcheck';
+export type { GradientHook } from './hooks';

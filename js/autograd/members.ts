@@ -2,7 +2,8 @@ import { liveCore } from '../runtime/core';
 import { checked } from '../runtime/guard';
 import { bindArguments, checkBoolean } from '../runtime/options';
 import { addressOf, checkTensor, defineMembers, Tensor } from '../tensor/tensor';
-import { backward } from './backward';
+import { type BackwardOptions, backwardFrom } from './backward';
+import { type GradientHook, type RemovableHandle, registerHook } from './hooks';
 
 declare module '../tensor/tensor' {
   interface Tensor {
@@ -18,12 +19,11 @@ declare module '../tensor/tensor' {
     requiresGrad_(requiresGrad?: boolean | { requiresGrad?: boolean }): this;
     /** Makes backward fill in `grad` although the tensor is not a leaf. */
     retainGrad(): void;
+    /** Calls `hook` with the gradient of this tensor, in each backward pass that works it out. */
+    registerHook(hook: GradientHook): RemovableHandle;
     /** Adds the gradient of this tensor to the `grad` of each leaf that it depends on. */
-    backward(options?: { gradient?: Tensor | null; retainGraph?: boolean }): void;
-    backward(
-      gradient: Tensor | null | undefined,
-      options?: boolean | { retainGraph?: boolean },
-    ): void;
+    backward(options?: BackwardOptions & { gradient?: Tensor | null }): void;
+    backward(gradient: Tensor | null | undefined, options?: boolean | BackwardOptions): void;
   }
 }
 
@@ -45,7 +45,7 @@ defineMembers({
 
   get grad(): Tensor | null {
     const address = liveCore().exports.getGrad(addressOf(this));
-    return address === 0 ? null : new Tensor(this.core, address);
+    return address === 0 ? null : new Tensor(liveCore(), address);
   },
 
   set grad(value: Tensor | null) {
@@ -56,7 +56,7 @@ defineMembers({
 
   get gradFn() {
     const address = addressOf(this);
-    const name = this.core.readText(checked((exports) => exports.gradFnName(address)));
+    const name = liveCore().readText(checked((exports) => exports.gradFnName(address)));
     return name ? { name } : null;
   },
 
@@ -69,8 +69,11 @@ defineMembers({
     checked((exports) => exports.retainGrad(address));
   },
 
+  registerHook(hook: GradientHook) {
+    return registerHook(this, hook);
+  },
+
   backward(...args: unknown[]) {
-    const bound = bindArguments('backward', args, { gradient: null, retainGraph: false });
-    backward(this, [bound.gradient], bound.retainGraph);
+    backwardFrom(this, args);
   },
 });

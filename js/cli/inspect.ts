@@ -1,13 +1,17 @@
 // `rushlight inspect`, for core dumps and weights files.
+
 import { fstatSync, openSync, readSync } from 'node:fs';
 import { type CoreDump, parseDump } from '../debug/dump-reader';
-import { type ByteSource, corrupt, HEADER } from '../debug/wasm-format';
-import { listTensors, loadOne } from '../io/read';
+import { listContents, loadOne } from '../io/read';
 import { save } from '../io/write';
+import { elementOf } from '../runtime/complex';
 import type { DataArray } from '../runtime/dtypes';
 import { printable } from '../runtime/printable';
-import { tensor } from '../tensor/index';
+import { type ByteSource, corrupt, HEADER } from '../runtime/wasm-format';
+import { fromElements } from '../tensor/create';
+import '../tensor/index';
 import { formatElements, type Printable } from '../tensor/print';
+import { inspectOnnx, isOnnx } from './inspect-onnx';
 import { listText, table, toJson } from './text';
 
 export interface InspectOptions {
@@ -60,28 +64,32 @@ function chooseFromDump({ tensors }: CoreDump, key: string): Chosen {
   const [found] = matches;
   return {
     ...found,
-    elementAt: (offset) => found.readElements(offset, 1)[0],
+    elementAt: (offset) => elementOf(found.readElements(offset, 1), found.dtype, 0),
     toTypedArray: () => found.toTypedArray(),
   };
 }
 
 async function chooseFromWeights(path: string, key: string): Promise<Chosen> {
-  const entries = await listTensors(path);
+  const entries = (await listContents(path)).tensors;
   const entry =
     entries.find(({ name }) => name === key) ?? entries.find((_, id) => `${id}` === key);
   const found = entry && (await loadOne(path, entry.name));
   if (!entry || !found) throw noSuchTensor(key);
-  const { dtype, shape, strides, data } = found;
-  const elementAt = (offset: number) => data[offset];
+  // A tensor from a PyTorch file may be a view with any strides.
+  const { dtype, shape, strides } = found.contiguous();
+  const data = found.toTypedArray();
+  const elementAt = (offset: number) => elementOf(data, dtype, offset);
   return { name: entry.name, dtype, shape, strides, elementAt, toTypedArray: () => data };
 }
 
 async function showTensor(chosen: Chosen, options: InspectOptions): Promise<string> {
   const { id, name, dtype, shape } = chosen;
   if (options.save !== undefined) {
-    await save(tensor(chosen.toTypedArray(), { dtype, shape }), options.save);
-    if (options.json) return toJson({ id, name, dtype, shape, saved: options.save });
-    return printable(`saved ${dtype} ${listText(shape)} to ${options.save}`);
+    // NumPy has no bfloat16.
+    const saved = dtype === 'bfloat16' ? 'float32' : dtype;
+    await save(fromElements(chosen.toTypedArray(), saved, [...shape]), options.save);
+    if (options.json) return toJson({ id, name, dtype: saved, shape, saved: options.save });
+    return printable(`saved ${saved} ${listText(shape)} to ${options.save}`);
   }
   if (options.json) return toJson({ id, name, dtype, shape, values: [...chosen.toTypedArray()] });
   const title = printable(`${name || `tensor ${options.tensor}`}: ${dtype} ${listText(shape)}`);
@@ -129,14 +137,32 @@ function describeDump({ reason, op, release, frames, recentOps, tensors, complet
 }
 
 async function describeWeights(path: string, json?: boolean): Promise<string> {
-  const tensors = (await listTensors(path)).map((entry, id) => ({ id, ...entry }));
-  if (json) return toJson({ tensors });
+  const contents = await listContents(path);
+  const tensors = contents.tensors.map((entry, id) => ({ id, ...entry }));
+  // The rest is what `save` writes for itself.
+  const notes = Object.entries(contents.metadata).filter(
+    ([key, text]) => !key.startsWith('rushlight.') && !(key === 'format' && text === 'pt'),
+  );
+  const metadata = notes.length > 0 ? Object.fromEntries(notes) : undefined;
+  if (json) return toJson({ tensors, metadata });
   const rows = tensors.map(({ id, name, dtype, shape }) => [`${id}`, name, dtype, listText(shape)]);
-  return ['Tensors:', ...table([['id', 'name', 'dtype', 'shape'], ...rows])].join('\n');
+  const noteRows = notes.map(([key, text]) => [
+    key,
+    typeof text === 'string' ? text : toJson(text),
+  ]);
+  return [
+    ...(metadata ? ['Metadata:', ...table(noteRows), ''] : []),
+    'Tensors:',
+    ...table([['id', 'name', 'dtype', 'shape'], ...rows]),
+  ].join('\n');
 }
 
 /** Returns the text to print. */
 export async function inspect(path: string, options: InspectOptions): Promise<string> {
+  if (isOnnx(path)) {
+    if (options.tensor !== undefined) throw new Error('--tensor does not apply to ONNX models');
+    return inspectOnnx(path, options.json);
+  }
   const file = openFile(path);
   const dump = isDump(file) ? parseDump(file) : null;
   const key = options.tensor;

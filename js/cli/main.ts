@@ -8,7 +8,8 @@ declare const RUSHLIGHT_VERSION: string;
 const HELP = `Usage: rushlight inspect FILE [options]
 
 Shows a core dump's reason, frames, recent ops and tensors, or lists the tensors
-of a .safetensors, .npy or .npz file.
+of a .safetensors, .npy, .npz or torch.save file, or of an index of shards.
+For an .onnx model it lists the inputs, outputs, weights and unsupported operators.
 
 Options:
   -t, --tensor ID_OR_NAME  Print the values of one tensor

@@ -3,7 +3,7 @@ import { dtypeOfArray, isTypedArray, type TypedArray } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { isPlainObject } from '../runtime/options';
 import { scope } from '../runtime/scope';
-import { tensor } from '../tensor/create';
+import { fromElements, tensor } from '../tensor/create';
 import { Tensor } from '../tensor/tensor';
 
 /** The batch that the default collate makes of samples of type `T`. */
@@ -24,10 +24,11 @@ export const isAnyTensor = (value: unknown): value is Tensor =>
 const adopt = (value: Tensor): Tensor =>
   value instanceof Tensor
     ? value
-    : tensor((value as Tensor).toTypedArray(), {
-        dtype: (value as Tensor).dtype,
-        shape: (value as Tensor).shape,
-      });
+    : fromElements(
+        (value as Tensor).toTypedArray(),
+        (value as Tensor).dtype,
+        (value as Tensor).shape,
+      );
 
 // Values can be collated together if these descriptions are equal.
 function describe(value: unknown): string {

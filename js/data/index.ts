@@ -8,7 +8,6 @@ export {
   Subset,
   TensorDataset,
 } from './datasets';
-export { type DatasetEnvironment, fromModule } from './from-module';
 export type { SampleContext, SeedOptions } from './keyed-random';
 export { DataLoader, DataLoader as StatefulDataLoader } from './loader';
 export type { DataLoaderOptions } from './loader-options';

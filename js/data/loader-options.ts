@@ -2,9 +2,9 @@ import { invalid, show } from '../runtime/errors';
 import { bindArguments, checkBoolean, checkInteger } from '../runtime/options';
 import { BatchSampler } from './batch-sampler';
 import { checkDataset, type Dataset, isMapDataset, unwrapSubsets } from './datasets';
-import { type Recipe, recipeOf } from './from-module';
 import { chooseSeed, type SeedOptions } from './keyed-random';
 import { type Batching, isIterable } from './plan';
+import { type Recipe, recipeOf } from './recipe';
 import { RandomSampler, type Sampler, SequentialSampler } from './samplers';
 import { isStateful } from './state';
 

@@ -3,14 +3,14 @@ import { crash as crashOp } from '../generated/internal';
 import { currentCore, liveCore } from '../runtime/core';
 import { CrashError } from '../runtime/crash';
 import { readCrashRecord } from '../runtime/crash-record';
+import { dumpParts, joinParts } from '../runtime/dump-writer';
 import { withErrorSetting } from '../runtime/frames';
 import { bindArguments } from '../runtime/options';
-import { dumpParts, joinParts } from './dump-writer';
 
 export type { RecentOp } from '../runtime/crash-record';
+export type { DumpedTensor } from '../runtime/dump-tensors';
 export type { Frame } from '../runtime/frames';
 export { type CoreDump, readCoreDump } from './dump-reader';
-export type { DumpedTensor } from './dump-tensors';
 
 /**
  * A fault: a trap instruction, a read outside the memory, endless recursion, or endless recursion

@@ -1,11 +1,12 @@
 // Reads a core dump, which is untrusted. Nothing in it is run, and no runtime is needed.
-import { decodeText } from '../io/input';
+
 import { type RecentOp, TENSOR_FIELDS } from '../runtime/crash-record';
 import { DTYPES, type DType } from '../runtime/dtypes';
+import { type DumpedTensor, walkTensors } from '../runtime/dump-tensors';
+import { DUMP_VERSION, type DumpNotes } from '../runtime/dump-writer';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import type { Frame } from '../runtime/frames';
-import { type DumpedTensor, walkTensors } from './dump-tensors';
-import { DUMP_VERSION, type DumpNotes } from './dump-writer';
+import { decodeText } from '../runtime/text';
 import {
   type ByteSource,
   type Cursor,
@@ -15,7 +16,7 @@ import {
   readSections,
   SECTION,
   sourceOf,
-} from './wasm-format';
+} from '../runtime/wasm-format';
 
 /** What a core dump holds. */
 export interface CoreDump {

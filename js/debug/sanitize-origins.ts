@@ -1,5 +1,6 @@
 // Remembers the user's stack at forward calls, so that a backward node can name its line.
 import { withErrorSetting } from '../runtime/frames';
+import { place } from '../runtime/place';
 import { errorHere, userFrames } from '../runtime/user-frames';
 
 interface Origin {
@@ -14,7 +15,8 @@ const numbers = new Map<string, number>();
 const origins = new Map<number, Origin>();
 let lastNumber = 0;
 
-export const currentStack = (): string => userFrames().join('\n');
+export const currentStack = (): string =>
+  [...(place.current ? [place.current] : []), ...userFrames()].join('\n');
 
 // Tells stacks apart without the cost of source maps, which can be a millisecond for each.
 const rawStack = (): string | undefined =>
@@ -25,7 +27,7 @@ const rawStack = (): string | undefined =>
   );
 
 export function rememberOrigin(op: string): number {
-  const key = `${op}\n${rawStack()}`;
+  const key = `${op}\n${place.current}\n${rawStack()}`;
   const number = numbers.get(key) ?? ++lastNumber;
   // The map is kept in order of last use.
   if (!numbers.delete(key)) origins.set(number, { op, stack: currentStack() });

@@ -1,4 +1,4 @@
-// Words the facts that wasm/boundary/sanitizer_report.c sends.
+// Words the facts that src/sanitizer/report.c sends.
 import { liveCore, provideImport } from '../runtime/core';
 import { DTYPES } from '../runtime/dtypes';
 import { explainStatus } from '../runtime/failure';

@@ -1,4 +1,4 @@
-// Turns the sanitizer on and off. wasm/boundary/sanitizer.c does the checking.
+// Turns the sanitizer on and off. src/sanitizer does the checking.
 import { currentCore, onStart } from '../runtime/core';
 import { invalid, show } from '../runtime/errors';
 import { isThenable } from '../runtime/options';

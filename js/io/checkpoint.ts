@@ -5,12 +5,11 @@ import { invalid, show } from '../runtime/errors';
 import { isPlainObject } from '../runtime/options';
 import { Tensor } from '../tensor/tensor';
 import type { Elements } from './elements';
-import { decodeText, encodeText, malformed } from './input';
+import { decodeText, encodeText, MOST_DEPTH, malformed } from './input';
 
 const VERSION = '1';
 const VERSION_KEY = 'rushlight.version';
 const STRUCTURE_KEY = 'rushlight.structure';
-const MOST_DEPTH = 200;
 
 export const METADATA_KEY = '__metadata__';
 
@@ -22,7 +21,8 @@ const ARRAY_TYPES = [
   Uint16Array,
   Uint32Array,
   BigUint64Array,
-] as unknown as ArrayType[];
+  Reflect.get(globalThis, 'Float16Array'),
+].filter(Boolean) as unknown as ArrayType[];
 
 const mapValues = (object: object, change: (value: unknown, key: string) => unknown) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
@@ -42,7 +42,10 @@ export function flatten(root: unknown): [Map<string, Elements>, Record<string, s
     if (Object.is(value, -0)) return { number: '-0' };
     if (typeof value === 'number') return Number.isFinite(value) ? value : { number: `${value}` };
     if (typeof value === 'bigint') return { bigint: `${value}` };
-    if (value instanceof Tensor) return { tensor: store(path, value) };
+    if (value instanceof Tensor) {
+      // safetensors has no complex128, so it is stored as pairs of float64, under a tag of its own.
+      return { [value.dtype === 'complex128' ? 'complex128' : 'tensor']: store(path, value) };
+    }
     if (isTypedArray(value)) return { array: store(path, value), type: value[Symbol.toStringTag] };
     if (!Array.isArray(value) && !isPlainObject(value)) {
       const hasState = typeof Object(value).stateDict === 'function';
@@ -65,45 +68,78 @@ export function flatten(root: unknown): [Map<string, Elements>, Record<string, s
   const structure = describe(root, 'value');
   const isFlat =
     isPlainObject(root) &&
-    Object.entries(root).every(([key, item]) => item instanceof Tensor && named.get(key) === item);
+    Object.entries(root).every(
+      ([key, item]) =>
+        item instanceof Tensor && item.dtype !== 'complex128' && named.get(key) === item,
+    );
   if (isFlat) return [named, {}];
   return [named, { [VERSION_KEY]: VERSION, [STRUCTURE_KEY]: JSON.stringify(structure) }];
 }
 
-/** Gives the tensor or, with a `type`, the typed array that is stored under `name`. */
-type Lookup = (name: string, type: ArrayType | null) => unknown;
+/** How a checkpoint uses what is stored under `name`. */
+export interface Use {
+  name: string;
+  as: 'tensor' | 'complex128' | ArrayType;
+  /** Whether `only` names something that holds it. */
+  isInChosenPart: boolean;
+}
+
+export interface Builder {
+  /** Gives undefined for what is left out. */
+  lookUp(use: Use): unknown;
+  isChosen?(path: string): boolean;
+}
 
 export const damagedCheckpoint = (problem: string) =>
   malformed(`is a damaged checkpoint: ${problem}`);
 
-function rebuild(node: unknown, lookup: Lookup, depth: number): unknown {
-  if (typeof node !== 'object' || node === null) return node;
-  if (depth > MOST_DEPTH) throw damagedCheckpoint(`it nests over ${MOST_DEPTH} deep`);
-  const inner = (item: unknown) => rebuild(item, lookup, depth + 1);
-  if (Array.isArray(node)) return node.map(inner);
-  const { object, tensor, array, type, number, bigint } = node as Record<string, unknown>;
-  if (isPlainObject(object)) return mapValues(object, inner);
-  if (typeof tensor === 'string') return lookup(tensor, null);
-  if (typeof number === 'string') return Number(number);
-  if (typeof bigint === 'string' && /^-?\d+$/.test(bigint)) return BigInt(bigint);
-  const arrayType = ARRAY_TYPES.find(({ name }) => name === type);
-  if (typeof array === 'string' && arrayType) return lookup(array, arrayType);
-  throw damagedCheckpoint(`its structure has the unknown tag ${show(Object.keys(node))}`);
-}
+export const isCheckpoint = (metadata: Record<string, unknown>): boolean =>
+  VERSION_KEY in metadata || STRUCTURE_KEY in metadata;
 
-/** A function that builds the checkpoint's value, or null if the metadata is not a checkpoint's. */
-export function checkpointBuilder(metadata: unknown): ((lookup: Lookup) => unknown) | null {
-  if (!isPlainObject(metadata) || !(VERSION_KEY in metadata || STRUCTURE_KEY in metadata)) {
-    return null;
-  }
+export function structureIn(metadata: Record<string, unknown>): unknown {
   const version = metadata[VERSION_KEY];
   if (version !== VERSION) {
     throw malformed(`is a checkpoint of version ${show(version)}; this release reads ${VERSION}`);
   }
   try {
-    const structure = JSON.parse(metadata[STRUCTURE_KEY] as string);
-    return (lookup) => rebuild(structure, lookup, 0);
+    return JSON.parse(metadata[STRUCTURE_KEY] as string);
   } catch {
     throw damagedCheckpoint('its structure is not JSON');
   }
+}
+
+/** The saved value. What is left out is missing from its object, or null in its array. */
+export function rebuild(structure: unknown, { lookUp, isChosen }: Builder): unknown {
+  const build = (
+    node: unknown,
+    prefix: string,
+    isInChosenPart: boolean,
+    depth: number,
+  ): unknown => {
+    if (typeof node !== 'object' || node === null) return node;
+    if (depth > MOST_DEPTH) throw damagedCheckpoint(`it nests over ${MOST_DEPTH} deep`);
+    const inner = (item: unknown, key: string | number) =>
+      build(item, `${prefix}${key}.`, isChosen?.(prefix + key) || isInChosenPart, depth + 1);
+    if (Array.isArray(node)) return node.map((item, i) => inner(item, i) ?? null);
+    const { object, tensor, complex128, array, type, number, bigint } = node as Record<
+      string,
+      unknown
+    >;
+    const stored = (name: string, as: Use['as']) => lookUp({ name, as, isInChosenPart });
+    if (isPlainObject(object)) {
+      const entries = Object.entries(object).map(([key, item]) => [key, inner(item, key)]);
+      return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    }
+    if (typeof tensor === 'string') return stored(tensor, 'tensor');
+    if (typeof complex128 === 'string') return stored(complex128, 'complex128');
+    if (typeof number === 'string') return Number(number);
+    if (typeof bigint === 'string' && /^-?\d+$/.test(bigint)) return BigInt(bigint);
+    const arrayType = ARRAY_TYPES.find(({ name }) => name === type);
+    // A host that has no Float16Array gets a tensor.
+    if (typeof array === 'string' && (arrayType || type === 'Float16Array')) {
+      return stored(array, arrayType ?? 'tensor');
+    }
+    throw damagedCheckpoint(`its structure has the unknown tag ${show(Object.keys(node))}`);
+  };
+  return build(structure, '', false, 0) ?? null;
 }

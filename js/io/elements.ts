@@ -1,30 +1,27 @@
-// The element types of files, and moving elements between files and tensors.
-import { empty } from '../generated/functions';
-import { decodeElements } from '../generated/internal';
+// The element types of files, and the bytes of what is written.
 import { liveCore } from '../runtime/core';
-import { ARRAYS, type DType, type TypedArray } from '../runtime/dtypes';
+import { DTYPE_TABLE, type DType, type TypedArray } from '../runtime/dtypes';
 import { RushlightError, show } from '../runtime/errors';
 import { scope } from '../runtime/scope';
-import { from } from '../tensor/create';
 import { Tensor } from '../tensor/tensor';
-import { type Input, malformed, PIECE_BYTES, type Reading } from './input';
+import { malformed, PIECE_BYTES } from './input';
 
 type Encoding = 'same' | 'bool' | 'unsigned' | 'float16' | 'bfloat16' | 'e5m2' | 'e4m3';
 
 export interface ElementType {
   name: string;
   /** The names in safetensors and, without the byte order, in NumPy. */
-  safetensors: string;
+  safetensors: string | null;
   numpy: string | null;
   size: number;
-  /** What it is loaded as, and how. */
+  /** What it is loaded as, and how. Half precision may also stay as it is. */
   dtype: DType;
   encoding: Encoding;
 }
 
 const elementType = (
   name: string,
-  safetensors: string,
+  safetensors: string | null,
   numpy: string | null,
   size: number,
   dtype = name as DType,
@@ -39,6 +36,8 @@ export const ELEMENT_TYPES = [
   elementType('int16', 'I16', 'i2', 2),
   elementType('int8', 'I8', 'i1', 1),
   elementType('uint8', 'U8', 'u1', 1),
+  elementType('complex64', 'C64', 'c8', 8),
+  elementType('complex128', null, 'c16', 16),
   elementType('bool', 'BOOL', 'b1', 1, 'bool', 'bool'),
   elementType('uint16', 'U16', 'u2', 2, 'int32', 'unsigned'),
   elementType('uint32', 'U32', 'u4', 4, 'int64', 'unsigned'),
@@ -69,10 +68,11 @@ export const MOST_DIMS = 16;
 const countOf = (shape: readonly number[]): number =>
   shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, 1);
 
-export const storedBytes = ({ type, shape }: Entry): number => countOf(shape) * type.size;
+export const storedBytes = ({ type, shape }: Pick<Entry, 'type' | 'shape'>): number =>
+  countOf(shape) * type.size;
 
-export const loadedBytes = ({ type, shape }: Entry): number =>
-  countOf(shape) * ARRAYS[type.dtype].BYTES_PER_ELEMENT;
+export const bytesIn = (shape: readonly number[], dtype: DType): number =>
+  countOf(shape) * DTYPE_TABLE[dtype].size;
 
 export function checkShape(description: string, shape: unknown): number[] {
   const isSize = (size: number) => Number.isSafeInteger(size) && size >= 0;
@@ -90,14 +90,15 @@ export function checkFitsMemory(description: string, bytes: number): void {
   );
 }
 
-export function typeOfArray(arrayName: string): ElementType {
-  const name = arrayName.replace(/Big|Clamped|Array/g, '').toLowerCase();
-  return ELEMENT_TYPES.find((type) => type.name === name) as ElementType;
-}
+export const typeNamed = (name: string): ElementType =>
+  ELEMENT_TYPES.find((type) => type.name === name) as ElementType;
+
+export const typeOfArray = (arrayName: string): ElementType =>
+  typeNamed(arrayName.replace(/Big|Clamped|Array/g, '').toLowerCase());
 
 export function describeElements(name: string, elements: Elements): Entry {
   return elements instanceof Tensor
-    ? { name, type: typeOfArray(elements.dtype), shape: elements.shape }
+    ? { name, type: typeNamed(elements.dtype), shape: elements.shape }
     : { name, type: typeOfArray(elements[Symbol.toStringTag]), shape: [elements.length] };
 }
 
@@ -113,54 +114,8 @@ export function withBytes(part: Part, use: (bytes: Uint8Array) => void): void {
   };
   if (part instanceof Tensor) {
     scope(() => {
-      const { layout, core } = part.detach().contiguous();
-      pass(core.u8.buffer, layout.dataAddress);
+      const { layout } = part.detach().contiguous();
+      pass(liveCore().u8.buffer, layout.dataAddress);
     });
   } else pass(part.buffer, part.byteOffset);
-}
-
-/** One pass over a file, which loads its tensors, or lists them and loads at most one. */
-export class Pass {
-  readonly entries: Entry[] = [];
-  readonly made: Tensor[] = [];
-
-  /** `only` is the name of a tensor that a listing loads all the same. */
-  constructor(
-    readonly loads: boolean,
-    readonly only?: string,
-  ) {}
-
-  /** Reads the elements that come next in `input`. A listing skips them, and gets null. */
-  *read(input: Input, entry: Entry): Reading<Tensor | null> {
-    const { type, shape, bigEndian = false, columnMajor } = entry;
-    const size = storedBytes(entry);
-    input.expect(size);
-    this.entries.push(entry);
-    if (!this.loads && entry.name !== this.only) {
-      yield* input.stream(size);
-      return null;
-    }
-    checkFitsMemory(input.description, loadedBytes(entry));
-    const tensor = empty(shape, { dtype: type.dtype });
-    this.made.push(tensor);
-    if (type.encoding === 'same' && !bigEndian && !columnMajor) {
-      yield* input.stream(size, (bytes, offset) => {
-        tensor.core.u8.set(bytes, tensor.layout.dataAddress + offset);
-      });
-      return tensor;
-    }
-    for (let done = 0; done < size; done += PIECE_BYTES) {
-      const bytes = yield* input.take(Math.min(PIECE_BYTES, size - done));
-      scope(() => {
-        const target = columnMajor ? tensor.permute([...shape.keys()].reverse()) : tensor;
-        decodeElements(target, done / type.size, from(bytes), type.size, bigEndian, type.encoding);
-      });
-    }
-    return tensor;
-  }
-
-  /** Frees what was loaded, after a failure. */
-  discard(): void {
-    for (const tensor of this.made) tensor.dispose();
-  }
 }

@@ -1,11 +1,6 @@
 // Says what a file is when it is none of ours.
 import { decodeText } from './input';
 
-export const PICKLE_ADVICE =
-  'which only Python can read. Convert its state dict there: ' +
-  'safetensors.torch.save_file({k: v.contiguous().clone() for k, v in ' +
-  "torch.load('model.pt', map_location='cpu', weights_only=True).items()}, 'model.safetensors')";
-
 const KINDS: [RegExp, string][] = [
   [/^$/, 'empty'],
   [
@@ -23,13 +18,14 @@ const KINDS: [RegExp, string][] = [
 /** Completes "the file is …", given its first bytes. */
 export function identify(start: Uint8Array): string {
   if (start[0] === 0x80 && start[1] >= 2 && start[1] <= 5) {
-    return `a Python pickle, such as an older PyTorch .pt file, ${PICKLE_ADVICE}`;
+    return 'a Python pickle that torch.save did not write; load it in Python, and save it with torch.save';
   }
   if (start[0] === 0x1f && start[1] === 0x8b) return 'compressed with gzip; decompress it first';
+  if (start[0] + start[1] === 0xff + 0xfe) return 'text in UTF-16; save it as UTF-8';
   const text = decodeText(start.subarray(0, 100)).replace(/^\ufeff/, '');
   const kind = KINDS.find(([pattern]) => pattern.test(text))?.[1];
   if (kind) return kind;
-  const unknown = 'not a safetensors, .npy or .npz file';
+  const unknown = 'not a safetensors, .npy, .npz or PyTorch file';
   if (/^[\s\P{Cc}]*$/u.test(text) && !/\ufffd./.test(text)) {
     return `${unknown}, but text that starts ${JSON.stringify(text)}`;
   }

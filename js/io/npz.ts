@@ -1,45 +1,60 @@
 // NumPy's .npz format: a zip archive of .npy files.
 import { invalid, show } from '../runtime/errors';
-import { checkFitsMemory, type Elements, type Part, type Pass } from './elements';
-import { PICKLE_ADVICE } from './identify';
-import { decodeText, encodeText, type Input, malformed, type Reading } from './input';
+import type { Tensor } from '../tensor/tensor';
+import { checkFitsMemory, type Elements, type Part } from './elements';
+import { decodeText, encodeText, malformed, type Reading } from './input';
 import { isNpy, readNpy, writeNpy } from './npy';
-import { previewZip, readZip, writeZip } from './zip';
+import type { Pass } from './pass';
+import { type Archive, canUnpack } from './zip';
+import type { Member } from './zip-records';
+import { writeZip } from './zip-writer';
 
-function refusePyTorch(name: string): void {
-  if (/\/(data\.pkl|data\/\d+|version|byteorder|\.format_version)$/.test(name)) {
-    throw malformed(`is a pickled PyTorch file (.pt), ${PICKLE_ADVICE}`);
-  }
+const keyOf = ({ name }: Member): string => name.replace(/\.npy$/, '');
+
+const hasSuffix = ({ name }: Member): boolean => name.endsWith('.npy');
+
+// Gives undefined for a member that is no array, and null for an array that is not wanted.
+function* readMember(
+  archive: Archive,
+  member: Member,
+  pass: Pass,
+): Reading<Tensor | null | undefined> {
+  const key = keyOf(member);
+  if (hasSuffix(member) && !pass.inspects && !pass.wants(key)) return null;
+  if (!hasSuffix(member) && !canUnpack(member)) return undefined;
+  const contents = yield* archive.contents();
+  if (!hasSuffix(member) && !isNpy(yield* contents.peek(6))) return undefined;
+  contents.description = `an .npz archive with an array ${show(key)}`;
+  return yield* readNpy(contents, pass, key, pass.wants(key));
 }
 
-// Folders, and what the macOS archiver adds.
-const isClutter = (name: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(name);
-
-export function* readNpz(input: Input, pass: Pass, canSeek: boolean): Reading<unknown> {
-  input.description = 'a zip archive';
-  let total = 0;
-  for (const { name, size } of canSeek ? yield* previewZip(input.size) : []) {
-    refusePyTorch(name);
-    total += size;
+export function* readNpz(archive: Archive, pass: Pass): Reading<unknown> {
+  const wanted = archive.directory?.filter(
+    (member) => hasSuffix(member) && pass.wants(keyOf(member)),
+  );
+  checkFitsMemory('an .npz archive', wanted?.reduce((total, { size }) => total + size, 0) ?? 0);
+  const arrays = new Map<number, Tensor | null>();
+  for (let member = yield* archive.current(); member; member = yield* archive.current()) {
+    const array = yield* readMember(archive, member, pass);
+    if (array !== undefined) arrays.set(member.offset, array);
+    yield* array ? archive.finish() : archive.skip();
   }
-  if (pass.loads) checkFitsMemory('an .npz archive', total);
-  const arrays = new Map<string, { dispose(): void } | null>();
-  yield* readZip(input, pass.loads || pass.only !== undefined, function* (name, contents) {
-    refusePyTorch(name);
-    if (isClutter(name)) {
-      while (contents.position < 2 ** 20 && (yield* contents.some(Infinity)).length > 0);
-      return;
-    }
-    if (!name.endsWith('.npy') && !isNpy(yield* contents.peek(6))) {
-      throw malformed(`is a zip archive but not an .npz: it holds ${show(name)}`);
-    }
-    const key = name.replace(/\.npy$/, '');
-    contents.description = `an .npz archive with an array ${show(key)}`;
-    // An archive that was appended to may have a name twice, and the last one counts.
-    arrays.get(key)?.dispose();
-    arrays.set(key, yield* readNpy(contents, pass, key));
-  });
-  return Object.fromEntries(arrays);
+  const directory = archive.directory as Member[];
+  if (arrays.size === 0 && directory.length > 0) {
+    throw malformed(`is a zip archive but not an .npz: it holds ${show(directory[0].name)}`);
+  }
+  // As in NumPy, the directory says what the archive holds, and `a.npy` keeps its suffix beside `a`.
+  const listed = directory.filter(({ offset }) => arrays.get(offset));
+  const bare = new Set(listed.filter((member) => !hasSuffix(member)).map(keyOf));
+  const byKey = new Map(
+    listed.map((member) => [
+      bare.has(keyOf(member)) ? member.name : keyOf(member),
+      arrays.get(member.offset),
+    ]),
+  );
+  const kept = new Set(byKey.values());
+  for (const array of arrays.values()) if (!kept.has(array)) array?.dispose();
+  return Object.fromEntries(byKey);
 }
 
 export function writeNpz(arrays: [string, Elements][]): Part[] {

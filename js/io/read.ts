@@ -1,121 +1,131 @@
-// Runs the parsers over bytes, or over a source that has to be waited for.
+// Tells the formats apart, and loads them.
 import { invalid, RushlightError, show } from '../runtime/errors';
-import { printable } from '../runtime/printable';
 import type { Tensor } from '../tensor/tensor';
-import { Pass } from './elements';
 import { identify } from './identify';
-import { Input, malformed, NO_BYTES, type Reading } from './input';
+import { type Input, malformed, type Reading } from './input';
 import { isNpy, readNpy } from './npy';
 import { readNpz } from './npz';
+import {
+  type DecodeOptions,
+  knownOptions,
+  type LoadOptions,
+  SOURCE_OPTIONS,
+  type SourceOptions,
+} from './options';
+import { type Listed, Pass } from './pass';
+import { decodeWith, readWith } from './reader';
 import { isSafetensors, readSafetensors } from './safetensors';
-import { asBytes, type Bytes, labelOf, openSource, type Source, type Stream } from './source';
-import { isZip } from './zip';
+import { mayBeIndex, readIndex, readShards, ShardIndex } from './shards';
+import { asBytes, type Bytes, type Source } from './source';
+import {
+  describesTorchData,
+  isLegacyTorch,
+  isTorchArchive,
+  readLegacyTorch,
+  readTorchArchive,
+} from './torch';
+import { Archive } from './zip';
+import { isZip } from './zip-records';
 
-function* parse(size: number, canSeek: boolean, pass: Pass): Reading<unknown> {
-  const input = new Input(function* () {
-    return yield null;
-  }, size);
-  const start = yield* input.peek(100);
+function* parse(input: Input, pass: Pass): Reading<unknown> {
+  const start = new Uint8Array((yield* input.peek(100)).subarray(0, 100));
   if (isNpy(start)) {
     input.description = 'an .npy file';
-    const tensor = yield* readNpy(input, pass, '');
-    // Like NumPy, take the first of several arrays that were saved to one open file.
-    if (!isNpy(yield* input.peek(6))) yield* input.expectEnd();
-    return tensor;
+    // As in NumPy, whatever follows the array is ignored.
+    return yield* readNpy(input, pass, '', pass.wants('') || !pass.inspects);
   }
   if (isSafetensors(start)) return yield* readSafetensors(input, pass);
-  if (isZip(start)) return yield* readNpz(input, pass, canSeek);
+  if (isLegacyTorch(start)) return yield* readLegacyTorch(input, pass);
+  if (isZip(start)) {
+    const archive = yield* Archive.open(input, describesTorchData);
+    return yield* ((yield* isTorchArchive(archive)) ? readTorchArchive : readNpz)(archive, pass);
+  }
+  if (mayBeIndex(start)) {
+    const index = yield* readIndex(input);
+    if (index) return index;
+  }
   throw malformed(`is ${identify(start)}`);
 }
 
-// Makes the failure's message start with what was asked for.
-function explain(subject: string, label: string, error: unknown): unknown {
-  if (!(error instanceof RushlightError)) {
-    const { message, cause } = error as Error;
-    const reason = cause ? `${message} (${(cause as Error).message})` : message;
-    return new RushlightError('IO', `${subject}: cannot read ${label}: ${reason}`, {
-      cause: error,
-    });
-  }
-  if (/^(FORMAT|OUT_OF_MEMORY|DTYPE|SHAPE)$/.test(error.code)) {
-    const problem = printable(error.message).replace(/^(empty|decodeElements): /, '');
-    const joined = `${label}${problem.startsWith('is ') ? '' : ':'} ${problem}`;
-    const code = error.code === 'OUT_OF_MEMORY' ? error.code : 'FORMAT';
-    return new RushlightError(code, `${subject}: ${joined}`);
-  }
-  return error;
-}
-
-function decodeBytes(subject: string, bytes: Uint8Array, pass: Pass): unknown {
-  const parser = parse(bytes.length, true, pass);
-  let rest = bytes;
+async function readSource(
+  subject: string,
+  source: Source,
+  options: SourceOptions,
+  pass: Pass,
+): Promise<unknown> {
   try {
-    let step = parser.next();
-    while (!step.done) {
-      const answer = step.value ? bytes.subarray(...step.value) : rest;
-      if (!step.value) rest = NO_BYTES;
-      step = parser.next(answer);
+    // An index is no part of the progress, which would otherwise end and start again.
+    const value = await readWith(
+      subject,
+      source,
+      options,
+      (input) => parse(input, pass),
+      mayBeIndex,
+    );
+    if (value instanceof ShardIndex) {
+      return await readShards(
+        subject,
+        source,
+        options,
+        value,
+        pass,
+        (own) => (input) => parse(input, own),
+      );
     }
-    return step.value;
+    pass.checkAllWereMet(subject);
+    return value;
   } catch (error) {
     pass.discard();
-    throw explain(subject, 'the data', error);
-  }
-}
-
-async function readSource(subject: string, source: Source, pass: Pass): Promise<unknown> {
-  const bytes = asBytes(source);
-  if (bytes) return decodeBytes(subject, bytes, pass);
-  const label = labelOf(subject, source);
-  let stream: Stream | undefined;
-  try {
-    stream = await openSource(source as Exclude<Source, Bytes>);
-    const { size, next, slice } = stream;
-    const parser = parse(size, slice !== undefined, pass);
-    let step = parser.next();
-    while (!step.done)
-      step = parser.next(await (step.value && slice ? slice(...step.value) : next()));
-    return step.value;
-  } catch (error) {
-    pass.discard();
-    throw explain(subject, label, error);
-  } finally {
-    await stream?.close().catch(() => {});
+    throw error;
   }
 }
 
 /**
- * Reads a safetensors, .npy or .npz file from a path, URL, Blob or bytes. An .npy gives a tensor,
- * a checkpoint gives the value that was saved, and the others give an object of tensors.
+ * Reads a safetensors, .npy, .npz or `torch.save` file, or the shards that an index lists. An .npy
+ * gives a tensor, a checkpoint or .pt the value that was saved, and the others an object of tensors.
  */
-export const load = <T = Record<string, Tensor>>(source: Source): Promise<T> =>
-  readSource('load', source, new Pass(true)) as Promise<T>;
-
-/** Like `load`, but synchronous and for bytes only. The tensors are copies. */
-export function decode<T = Record<string, Tensor>>(bytes: Bytes): T {
-  const view = asBytes(bytes);
-  if (!view) throw invalid(`decode: expected bytes, not ${show(bytes)}; load reads other sources`);
-  return decodeBytes('decode', view, new Pass(true)) as T;
+export function load<T = Record<string, Tensor>>(source: Source, options?: LoadOptions): Promise<T>;
+export function load<T = Record<string, Tensor>>(source: Source): Promise<T>;
+export async function load(source: Source, options?: LoadOptions): Promise<unknown> {
+  const known = knownOptions('load', options, [...SOURCE_OPTIONS, 'only', 'widen']);
+  return readSource('load', source, known, new Pass(known));
 }
 
-/** @internal The tensors of a weights file, with the dtypes that it stores. Loads none of them. */
-export async function listTensors(
+/** Like `load`, but synchronous and for bytes only. The tensors are copies. */
+export function decode<T = Record<string, Tensor>>(bytes: Bytes, options?: DecodeOptions): T;
+export function decode<T = Record<string, Tensor>>(bytes: Bytes): T;
+export function decode(bytes: Bytes, options?: DecodeOptions): unknown {
+  const view = asBytes(bytes);
+  if (!view) throw invalid(`decode: expected bytes, not ${show(bytes)}; load reads other sources`);
+  const pass = new Pass(knownOptions('decode', options, ['only', 'widen']));
+  try {
+    const value = decodeWith('decode', view, (input) => parse(input, pass));
+    if (value instanceof ShardIndex) {
+      throw new RushlightError(
+        'FORMAT',
+        'decode: the data is an index of shards; load it by its path or URL',
+      );
+    }
+    pass.checkAllWereMet('decode');
+    return value;
+  } catch (error) {
+    pass.discard();
+    throw error;
+  }
+}
+
+/** @internal What a weights file holds. Loads none of it. */
+export async function listContents(
   source: Source,
-): Promise<{ name: string; dtype: string; shape: readonly number[] }[]> {
-  const pass = new Pass(false);
-  await readSource('inspect', source, pass);
-  // Of two arrays with one name in an archive, the last counts.
-  const entries = new Map(pass.entries.map((entry) => [entry.name, entry]));
-  return Array.from(entries.values(), ({ name, type, shape }) => ({
-    name,
-    dtype: type.name,
-    shape,
-  }));
+): Promise<{ tensors: Listed[]; metadata: Record<string, unknown> }> {
+  const pass = new Pass({ only: [] }, true);
+  await readSource('inspect', source, {}, pass);
+  return { tensors: [...pass.found.listed.values()], metadata: pass.found.metadata };
 }
 
 /** @internal Loads one of the listed tensors, even if the whole file would not fit the memory. */
 export async function loadOne(source: Source, name: string): Promise<Tensor | undefined> {
-  const pass = new Pass(false, name);
-  await readSource('inspect', source, pass);
-  return pass.made.at(-1);
+  const pass = new Pass({ only: (other) => other === name, widen: false }, true);
+  await readSource('inspect', source, {}, pass);
+  return pass.found.made.at(-1)?.[1];
 }

@@ -2,25 +2,31 @@
 import { invalid, show } from '../runtime/errors';
 import { isPlainObject } from '../runtime/options';
 import {
-  type ArrayType,
-  checkpointBuilder,
   damagedCheckpoint,
   flatten,
+  isCheckpoint,
   METADATA_KEY,
+  rebuild,
+  structureIn,
+  type Use,
 } from './checkpoint';
+import { checksumsIn, withChecksums } from './checksum';
+import { watchCrc } from './crc';
 import {
-  checkFitsMemory,
   checkShape,
   describeElements,
   ELEMENT_TYPES,
+  type Elements,
+  type ElementType,
   type Entry,
-  loadedBytes,
+  MOST_DIMS,
   type Part,
-  type Pass,
   storedBytes,
+  typeNamed,
   typeOfArray,
 } from './elements';
 import { encodeText, type Input, malformed, type Reading, readInteger, viewOf } from './input';
+import { type Pass, unreadable } from './pass';
 
 const DESCRIPTION = 'a safetensors file';
 
@@ -46,38 +52,88 @@ function* readHeader(input: Input): Reading<Record<string, unknown>> {
   throw malformed(`is ${DESCRIPTION} whose header is not a JSON object`);
 }
 
-function parseEntry([name, fields]: [string, unknown]): Entry & { start: number } {
+/** A tensor in the header. Its `type` is undefined if rushlight cannot read its `dtype`. */
+interface Stored {
+  name: string;
+  dtype: string;
+  type?: ElementType;
+  shape: number[];
+  start: number;
+  size: number;
+}
+
+function parseEntry([name, fields]: [string, unknown]): Stored {
   const { dtype, shape, data_offsets: offsets } = Object(fields);
   const description = `${DESCRIPTION} with a tensor ${show(name)}`;
+  if (typeof dtype !== 'string') throw malformed(`is ${description} that has no dtype`);
+  checkShape(description, shape);
   const type = ELEMENT_TYPES.find(({ safetensors }) => safetensors === dtype);
-  if (!type) {
-    const kind = dtype === 'C64' ? 'complex' : 'unsupported';
-    throw malformed(`is ${description} of the ${kind} dtype ${show(dtype)}`);
-  }
-  const entry = { name, type, shape: checkShape(description, shape) };
   const isRange = Array.isArray(offsets) && offsets.length === 2 && offsets.every(Number.isInteger);
-  if (isRange && offsets[1] - offsets[0] === storedBytes(entry)) {
-    return { ...entry, start: offsets[0] };
+  const size = isRange ? offsets[1] - offsets[0] : -1;
+  const needed = type ? storedBytes({ type, shape }) : null;
+  if (size >= 0 && size === (needed ?? size)) {
+    return { name, dtype, type, shape, start: offsets[0], size };
   }
   throw malformed(
-    `is ${description} whose shape ${show(shape)} needs ${storedBytes(entry)} bytes, but whose offsets are ${show(offsets)}`,
+    `is ${description} whose shape ${show(shape)} needs ${needed ?? 'some'} bytes, but whose offsets are ${show(offsets)}`,
   );
 }
 
-// Which entries a checkpoint wants as typed arrays. It must use each entry once.
-function arrayTypesOf(build: NonNullable<ReturnType<typeof checkpointBuilder>>, entries: Entry[]) {
-  const unused = new Map(entries.map((entry) => [entry.name, entry]));
-  const types = new Map<string, ArrayType | null>();
-  build((name, type) => {
-    const entry = unused.get(name);
-    if (!entry || (type && typeOfArray(type.name) !== entry.type)) {
-      throw damagedCheckpoint(`it lacks the ${type?.name ?? 'tensor'} ${show(name)}`);
+function sortByPlace(input: Input, entries: Stored[]): Stored[] {
+  const inFileOrder = [...entries].sort((a, b) => a.start - b.start || a.size - b.size);
+  let end = 0;
+  for (const { name, start, size } of inFileOrder) {
+    if (start !== end) {
+      throw malformed(
+        `is ${DESCRIPTION} whose tensors overlap or leave gaps: ${show(name)} starts at ${start}, not ${end}`,
+      );
     }
+    end += size;
+  }
+  input.expect(end);
+  return inFileOrder;
+}
+
+function suits({ type, shape }: Stored, { as }: Use): boolean {
+  if (as === 'complex128') return type?.name === 'float64' && shape.at(-1) === 2;
+  return as === 'tensor' || typeOfArray(as.name) === type;
+}
+
+// A checkpoint must use each entry once.
+function usesOf(structure: unknown, entries: Stored[], pass: Pass): Map<string, Use> {
+  const unused = new Map(entries.map((entry) => [entry.name, entry]));
+  const uses = new Map<string, Use>();
+  const lookUp = (use: Use) => {
+    const { name, as } = use;
+    const entry = unused.get(name);
+    if (!entry || !suits(entry, use)) {
+      throw damagedCheckpoint(
+        `it lacks the ${typeof as === 'string' ? as : as.name} ${show(name)}`,
+      );
+    }
+    if (as === 'complex128')
+      Object.assign(entry, { type: typeNamed(as), shape: entry.shape.slice(0, -1) });
     unused.delete(name);
-    types.set(name, type);
-  });
-  if (unused.size === 0) return types;
+    uses.set(name, use);
+  };
+  rebuild(structure, { lookUp, isChosen: pass.isNamed });
+  if (unused.size === 0) return uses;
   throw damagedCheckpoint(`its structure has no place for ${show([...unused.keys()])}`);
+}
+
+function choose(entries: Stored[], uses: Map<string, Use> | null, pass: Pass): Map<string, Entry> {
+  const chosen = new Map<string, Entry>();
+  for (const { name, dtype, type, shape } of entries) {
+    pass.list(name, type?.name ?? dtype, shape);
+    if (!pass.wants(name) && !uses?.get(name)?.isInChosenPart) continue;
+    if (!type) {
+      const problem = `with a tensor ${show(name)} of the unsupported dtype ${show(dtype)}`;
+      throw unreadable(`is ${DESCRIPTION} ${problem}`, name);
+    }
+    chosen.set(name, { name, type, shape });
+  }
+  pass.checkFits(DESCRIPTION, chosen.values());
+  return chosen;
 }
 
 export function* readSafetensors(input: Input, pass: Pass): Reading<unknown> {
@@ -86,48 +142,48 @@ export function* readSafetensors(input: Input, pass: Pass): Reading<unknown> {
   const entries = Object.entries(header)
     .filter(([name]) => name !== METADATA_KEY)
     .map(parseEntry);
-  const inFileOrder = [...entries].sort(
-    (a, b) => a.start - b.start || storedBytes(a) - storedBytes(b),
-  );
-  let end = 0;
-  for (const entry of inFileOrder) {
-    if (entry.start !== end) {
-      throw malformed(
-        `is ${DESCRIPTION} whose tensors overlap or leave gaps: ${show(entry.name)} starts at ${entry.start}, not ${end}`,
-      );
-    }
-    end += storedBytes(entry);
-  }
-  input.expect(end);
-  if (!pass.loads) {
-    for (const entry of entries) pass.entries.push(entry);
-    const wanted = entries.find(({ name }) => name === pass.only);
-    if (!wanted) return null;
-    yield* input.stream(wanted.start);
-    return yield* pass.read(input, wanted);
-  }
-  const total = entries.reduce((bytes, entry) => bytes + loadedBytes(entry), 0);
-  checkFitsMemory(DESCRIPTION, total);
-  const build = checkpointBuilder(header[METADATA_KEY]);
-  const arrayTypes = build && arrayTypesOf(build, entries);
+  const inFileOrder = sortByPlace(input, entries);
+  const metadata = isPlainObject(header[METADATA_KEY]) ? header[METADATA_KEY] : {};
+  Object.assign(pass.found.metadata, metadata);
+  const structure = isCheckpoint(metadata) ? structureIn(metadata) : undefined;
+  const checksums = structure === undefined ? null : checksumsIn(metadata, entries);
+  const uses = structure === undefined ? null : usesOf(structure, entries, pass);
+  if (uses) pass.widen ??= false;
+  const chosen = choose(entries, uses, pass);
   const values = new Map<string, unknown>();
-  for (const entry of inFileOrder) {
-    const Type = arrayTypes?.get(entry.name);
-    if (Type) values.set(entry.name, new Type((yield* input.take(storedBytes(entry))).buffer));
-    else values.set(entry.name, yield* pass.read(input, entry));
+  for (const { name, size } of inFileOrder) {
+    const entry = chosen.get(name);
+    if (!entry) {
+      yield* input.skip(size);
+      continue;
+    }
+    const crc = checksums && watchCrc(input);
+    const As = uses?.get(name)?.as;
+    const isArray = typeof As === 'function' && !pass.inspects;
+    values.set(
+      name,
+      isArray ? new As((yield* input.take(size)).buffer) : yield* pass.read(input, entry),
+    );
+    if (crc && crc() !== checksums.get(name))
+      throw damagedCheckpoint(`${show(name)} fails its checksum`);
   }
   yield* input.expectEnd();
-  if (build) return build((name) => values.get(name));
-  return Object.fromEntries(entries.map(({ name }) => [name, values.get(name)]));
+  if (uses) return rebuild(structure, { lookUp: ({ name }) => values.get(name) });
+  return Object.fromEntries(Array.from(chosen.keys(), (name) => [name, values.get(name)]));
 }
 
-export function writeSafetensors(value: unknown): Part[] {
-  const [named, metadata] = flatten(value);
-  const items = Array.from(named, ([name, elements]) => ({
-    ...describeElements(name, elements),
-    elements,
-    offsets: [0, 0],
-  }));
+function describeStored(name: string, elements: Elements) {
+  let { type, shape } = describeElements(name, elements);
+  if (type.name === 'complex128') [type, shape] = [typeNamed('float64'), [...shape, 2]];
+  if (shape.length > MOST_DIMS) {
+    throw invalid(`${show(name)} is complex128, which is saved with under ${MOST_DIMS} dimensions`);
+  }
+  return { name, type, dtype: type.safetensors as string, shape, elements, offsets: [0, 0] };
+}
+
+export function writeSafetensors(value: unknown, given: Record<string, string>): Part[] {
+  const [named, own] = flatten(value);
+  const items = Array.from(named, ([name, elements]) => describeStored(name, elements));
   // With the widest elements first, every tensor is aligned for readers that map the file.
   const inFileOrder = [...items].sort((a, b) => b.type.size - a.type.size);
   let end = 0;
@@ -135,12 +191,14 @@ export function writeSafetensors(value: unknown): Part[] {
     item.offsets = [end, end + storedBytes(item)];
     end = item.offsets[1];
   }
-  const fields = items.map(({ name, type, shape, offsets }) => [
+  const fields = items.map(({ name, dtype, shape, offsets }) => [
     name,
-    { dtype: type.safetensors, shape, data_offsets: offsets },
+    { dtype, shape, data_offsets: offsets },
   ]);
   // Hugging Face's loaders ask for the format.
-  const header = Object.fromEntries([[METADATA_KEY, { format: 'pt', ...metadata }], ...fields]);
+  let metadata: Record<string, string> = { format: 'pt', ...given, ...own };
+  if (isCheckpoint(metadata)) metadata = withChecksums(metadata, items);
+  const header = Object.fromEntries([[METADATA_KEY, metadata], ...fields]);
   const json = encodeText(JSON.stringify(header));
   if (json.length > MOST_HEADER_BYTES) {
     throw invalid('the names and plain values take over 100 MB; put long lists in typed arrays');

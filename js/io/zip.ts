@@ -1,106 +1,47 @@
-// Zip archives, read from front to back so that a download can be decoded as it arrives.
-import { crc32 } from '../generated/internal';
-import { invalid, show } from '../runtime/errors';
-import { scope } from '../runtime/scope';
-import { from } from '../tensor/create';
-import { type Part, sizeOfPart, withBytes } from './elements';
+// The members of a zip archive, one after another. Where the source can seek, the directory says
+// where they are. A download is read from front to back, and checked against the directory at its end.
+import { show } from '../runtime/errors';
+import { watchCrc } from './crc';
 import {
-  decodeText,
-  encodeText,
   Input,
   malformed,
   NO_BYTES,
   PIECE_BYTES,
   type Reading,
+  type Request,
   readInteger,
 } from './input';
+import {
+  DEFLATED,
+  DESCRIPTOR,
+  damaged,
+  findDirectory,
+  IS_ENCRYPTED,
+  LISTING,
+  MEMBER,
+  type Member,
+  nextIs,
+  readDirectory,
+  readHeader,
+  SIZES_FOLLOW,
+  STORED,
+} from './zip-records';
 
-// The signatures of the records.
-const MEMBER = 0x04034b50;
-const DESCRIPTOR = 0x08074b50;
-const LISTING = 0x02014b50;
-const END_64 = 0x06064b50;
-const END_64_LOCATOR = 0x07064b50;
-const END = 0x06054b50;
-
-const IS_ENCRYPTED = 1;
-const SIZES_FOLLOW = 8;
-const NAME_IS_UTF8 = 0x800;
-const [STORED, DEFLATED] = [0, 8];
-const IN_ZIP64_FIELD = 0xffffffff;
 const MOST_DEFLATE_RATIO = 1032;
+const MOST_UNREAD_BYTES = 2 ** 24;
 
-export interface Member {
-  name: string;
-  flags: number;
-  method: number;
-  crc: number;
-  packedSize: number;
-  size: number;
-  isZip64: boolean;
-}
+// Folders, and what the macOS archiver adds.
+const isClutter = (name: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(name);
 
-const damaged = (problem: string) => malformed(`is a damaged or truncated zip archive: ${problem}`);
-
-const updateCrc = (crc: number, bytes: Uint8Array): number =>
-  bytes.length ? scope(() => crc32(from(bytes), crc).item()) : crc;
-
-export const isZip = (start: Uint8Array): boolean =>
-  [MEMBER, END].includes(readInteger(start, 0, 4));
-
-function* nextIs(input: Input, signature: number): Reading<boolean> {
-  return readInteger(yield* input.peek(4), 0, 4) === signature;
-}
-
-// A member's own header and its listing in the directory share most of their fields.
-function* readHeader(input: Input, isListing: boolean): Reading<Member> {
-  const fixed = (yield* input.take(isListing ? 46 : 30)).subarray(isListing ? 8 : 6);
-  const field = (at: number, size: number) => readInteger(fixed, at, size);
-  const member = {
-    name: decodeText(yield* input.take(field(20, 2))),
-    flags: field(0, 2),
-    method: field(2, 2),
-    crc: field(8, 4),
-    packedSize: field(12, 4),
-    size: field(16, 4),
-    isZip64: false,
-  };
-  const extra = yield* input.take(field(22, 2));
-  for (let at = 0; at < extra.length; at += 4 + readInteger(extra, at + 2, 2)) {
-    if (readInteger(extra, at, 2) !== 1) continue;
-    member.isZip64 = true;
-    const wide = (['size', 'packedSize'] as const).filter((key) => member[key] === IN_ZIP64_FIELD);
-    for (const [i, key] of wide.entries()) member[key] = readInteger(extra, at + 4 + 8 * i, 8);
-  }
-  if (isListing) yield* input.stream(field(24, 2));
-  return member;
-}
-
-function* readDirectory(input: Input): Reading<Member[]> {
-  const members = [];
-  while (yield* nextIs(input, LISTING)) members.push(yield* readHeader(input, true));
-  return members;
-}
-
-/** The directory at the end of an archive of `size` bytes. */
-export function* previewZip(size: number): Reading<Member[]> {
-  const tailStart = Math.max(0, size - 2 ** 17);
-  const tail = yield [tailStart, size];
-  let end = tail.length - 22;
-  while (end >= 0 && readInteger(tail, end, 4) !== END) end--;
-  if (end < 0) throw damaged('its directory is missing');
-  const length = readInteger(tail, end + 12, 4);
-  if (end >= 76 && readInteger(tail, end - 20, 4) === END_64_LOCATOR) end -= 76;
-  end += tailStart;
-  if (length > Math.min(end, 2 ** 28)) return [];
-  return yield* readDirectory(Input.of(yield [end - length, end]));
-}
+export const canUnpack = ({ flags, method }: Member): boolean =>
+  !(flags & IS_ENCRYPTED) && (method === STORED || method === DEFLATED);
 
 // A writer that cannot seek puts the sizes after the data. Data may contain that record's signature,
 // so the record is also recognised by the size in it.
 function* untilDescriptor(input: Input, start: number, most: number): Reading<Uint8Array> {
   const ahead = (yield* input.peek(12)).subarray(0, most + 11);
   const ends = (at: number) =>
+    ahead[at + 1] === 0x4b &&
     readInteger(ahead, at, 4) === DESCRIPTOR &&
     readInteger(ahead, at + 8, 4) === (input.position - start + at) % 2 ** 32;
   let at = ahead.indexOf(0x50);
@@ -133,94 +74,117 @@ function inflating(name: string, packed: (most: number) => Reading<Uint8Array>) 
   };
 }
 
-type ReadMember = (name: string, contents: Input) => Reading<void>;
+export class Archive {
+  /** The members that count. In a download it is null until they have all gone by. */
+  directory: Member[] | null = null;
 
-function* readMember(input: Input, verifies: boolean, read: ReadMember): Reading<string> {
-  const member = yield* readHeader(input, false);
-  const { name, flags, method } = member;
-  if (flags & IS_ENCRYPTED || (method !== STORED && method !== DEFLATED)) {
-    throw malformed('is a zip archive that is encrypted, or compressed other than by deflate');
+  /** The members still to come, the next one last. Null in a download. */
+  private queue: Member[] | null = null;
+
+  private member: Member | null = null;
+  private dataStart = 0;
+  private opened: { contents: Input; crc(): number } | null = null;
+  private readonly namesMet = new Map<number, string>();
+
+  private constructor(private readonly input: Input) {}
+
+  /** Members for which `comesFirst` holds are taken first, where the source allows. */
+  static *open(input: Input, comesFirst: (name: string) => boolean): Reading<Archive> {
+    input.description = 'a zip archive';
+    const archive = new Archive(input);
+    if (!input.canSeek) return archive;
+    // An archive that was appended to may have a name twice, and the last one counts.
+    const byName = new Map((yield* findDirectory(input)).map((member) => [member.name, member]));
+    const rank = ({ name }: Member) => Number(comesFirst(name));
+    archive.directory = [...byName.values()].filter(({ name }) => !isClutter(name));
+    archive.queue = [...archive.directory].sort((a, b) => rank(a) - rank(b) || b.offset - a.offset);
+    return archive;
   }
-  const start = input.position;
-  const sizesFollow = (flags & SIZES_FOLLOW) !== 0;
-  if (!sizesFollow) input.expect(member.packedSize);
-  const packedBound = sizesFollow ? input.size - start : member.packedSize;
-  const bound = packedBound * (method === STORED ? 1 : MOST_DEFLATE_RATIO);
-  const packed = (most: number) =>
-    sizesFollow
-      ? untilDescriptor(input, start, most)
-      : input.some(Math.min(most, start + member.packedSize - input.position));
-  const unpacked = method === STORED ? () => packed(PIECE_BYTES) : inflating(name, packed);
-  let crc = 0;
-  const next = function* (): Reading<Uint8Array> {
-    const bytes = yield* unpacked();
-    for (let at = 0; verifies && at < bytes.length; at += PIECE_BYTES) {
-      crc = updateCrc(crc, bytes.subarray(at, at + PIECE_BYTES));
+
+  /** The member at hand, until `skip` or `finish` leaves it. Null after the last. */
+  *current(): Reading<Member | null> {
+    if (this.queue) this.member ??= this.queue.pop() ?? null;
+    while (!this.member && !this.directory) {
+      if (yield* nextIs(this.input, MEMBER)) yield* this.meetMember();
+      else yield* this.meetDirectory();
     }
-    return bytes;
-  };
-  const contents = new Input(next, sizesFollow ? bound : Math.min(member.size, bound));
-  yield* read(name, contents);
-  yield* contents.expectEnd();
-  if (sizesFollow) {
-    member.crc = readInteger(yield* input.take(16), 4, 4);
-    const isShort = (yield* nextIs(input, MEMBER)) || (yield* nextIs(input, LISTING));
-    if (member.isZip64 || !isShort) yield* input.stream(8);
+    return this.member;
   }
-  if (verifies && crc !== member.crc) throw damaged(`${show(name)} fails its checksum`);
-  return name;
-}
 
-/** Gives each member to `read`, which must take all of it. `verifies` turns checksums on. */
-export function* readZip(input: Input, verifies: boolean, read: ReadMember): Reading<void> {
-  const names = new Set();
-  while (yield* nextIs(input, MEMBER)) names.add(yield* readMember(input, verifies, read));
-  const listed = new Set((yield* readDirectory(input)).map(({ name }) => name));
-  if (yield* nextIs(input, END_64)) yield* input.stream(readInteger(yield* input.take(12), 4, 8));
-  if (yield* nextIs(input, END_64_LOCATOR)) yield* input.stream(20);
-  if (!(yield* nextIs(input, END))) throw damaged(`no known record is at byte ${input.position}`);
-  yield* input.stream(22);
-  if (listed.size !== names.size || ![...listed].every((name) => names.has(name))) {
-    throw damaged('its directory does not match its members');
+  private *meetMember(): Reading<void> {
+    this.member = yield* readHeader(this.input, false);
+    this.dataStart = this.input.position;
+    this.namesMet.set(this.member.offset, this.member.name);
+    if (isClutter(this.member.name)) yield* this.skip();
   }
-}
 
-const bytesOf = (size: number, values: number[]): number[] =>
-  values.flatMap((value) => Array.from({ length: size }, (_, i) => (value >>> (8 * i)) & 255));
-const shorts = (...values: number[]) => bytesOf(2, values);
-const longs = (...values: number[]) => bytesOf(4, values);
-
-/** An uncompressed archive, without times, so that equal values give equal files. */
-export function writeZip(members: [name: string, parts: Part[]][]): Part[] {
-  const [VERSION, FIRST_DAY] = [20, 0x21];
-  const body: Part[] = [];
-  const directory: Uint8Array[] = [];
-  let offset = 0;
-  for (const [text, parts] of members) {
-    const name = encodeText(text);
-    const size = parts.reduce((total, part) => total + sizeOfPart(part), 0);
-    const end = offset + 30 + name.length + size;
-    if (end >= IN_ZIP64_FIELD || Math.max(members.length, name.length) >= 0xffff) {
-      throw invalid('an .npz holds under 4 GiB, 65535 arrays and 64 kB a name; use safetensors');
+  private *meetDirectory(): Reading<void> {
+    const members = yield* readDirectory(this.input);
+    if (members.some(({ name, offset }) => this.namesMet.get(offset) !== name)) {
+      throw damaged('its directory does not match its members');
     }
-    let crc = 0;
-    for (const part of parts) {
-      withBytes(part, (bytes) => {
-        crc = updateCrc(crc, bytes);
-      });
-    }
-    const fields = [
-      ...shorts(VERSION, NAME_IS_UTF8, STORED, 0, FIRST_DAY),
-      ...longs(crc, size, size),
-      ...shorts(name.length, 0),
-    ];
-    const listing = [...longs(LISTING), ...shorts(VERSION), ...fields, ...shorts(0, 0, 0)];
-    body.push(Uint8Array.of(...longs(MEMBER), ...fields), name, ...parts);
-    directory.push(Uint8Array.of(...listing, ...longs(0, offset)), name);
-    offset = end;
+    this.directory = members.filter(({ name }) => !isClutter(name));
   }
-  const length = directory.reduce((total, part) => total + part.length, 0);
-  const counts = shorts(0, 0, members.length, members.length);
-  const end = Uint8Array.of(...longs(END), ...counts, ...longs(length, offset), ...shorts(0));
-  return [...body, ...directory, end];
+
+  private get sizesFollow(): boolean {
+    return !this.queue && ((this.member as Member).flags & SIZES_FOLLOW) !== 0;
+  }
+
+  private *packed(most: number, into?: Uint8Array): Reading<Uint8Array> {
+    const { input, dataStart } = this;
+    if (this.sizesFollow) return yield* untilDescriptor(input, dataStart, most);
+    const left = dataStart + (this.member as Member).packedSize - input.position;
+    return left ? yield* input.some(Math.min(most, left), into?.subarray(0, left)) : NO_BYTES;
+  }
+
+  /** The unpacked bytes of the current member. */
+  *contents(): Reading<Input> {
+    const { input, sizesFollow } = this;
+    const member = this.member as Member;
+    if (!canUnpack(member)) {
+      throw malformed('is a zip archive that is encrypted, or compressed other than by deflate');
+    }
+    if (this.queue) {
+      input.seek(member.offset);
+      const own = (yield* nextIs(input, MEMBER)) ? yield* readHeader(input, false) : null;
+      if (own?.name !== member.name) throw damaged('its directory does not match its members');
+      this.dataStart = input.position;
+    }
+    if (!sizesFollow) input.expect(member.packedSize);
+    const packedBound = sizesFollow ? input.size - this.dataStart : member.packedSize;
+    const bound = packedBound * (member.method === STORED ? 1 : MOST_DEFLATE_RATIO);
+    const next =
+      member.method === STORED
+        ? ({ into }: Request) => this.packed(PIECE_BYTES, into)
+        : inflating(member.name, (most) => this.packed(most));
+    const contents = new Input(next, sizesFollow ? bound : Math.min(member.size, bound));
+    this.opened = { contents, crc: watchCrc(contents) };
+    return contents;
+  }
+
+  /** Leaves the current member, however much of it has been read. */
+  *skip(): Reading<void> {
+    const { input } = this;
+    const member = this.member as Member;
+    while (!this.queue && (yield* this.packed(PIECE_BYTES)).length > 0);
+    if (this.sizesFollow) {
+      member.crc = readInteger(yield* input.take(16), 4, 4);
+      const isShort = (yield* nextIs(input, MEMBER)) || (yield* nextIs(input, LISTING));
+      if (!isShort) yield* input.skip(8);
+    }
+    this.member = this.opened = null;
+  }
+
+  /** Leaves the member whose contents were read, and verifies them. */
+  *finish({ mayLackCrc = false } = {}): Reading<void> {
+    const member = this.member as Member;
+    const { contents, crc } = this.opened as NonNullable<typeof this.opened>;
+    const end = contents.position + MOST_UNREAD_BYTES;
+    while ((yield* contents.some(Infinity)).length > 0) {
+      if (contents.position > end) throw damaged(`${show(member.name)} goes on far after its data`);
+    }
+    yield* this.skip();
+    if (crc() === member.crc || (mayLackCrc && member.crc === 0)) return;
+    throw damaged(`${show(member.name)} fails its checksum`);
+  }
 }

@@ -1,6 +1,17 @@
 // Layers that apply a function to each element, or along one dimension.
 import * as F from '../generated/functional';
-import { functionLayer } from './layer';
+import { REQUIRED } from '../runtime/options';
+import type { Tensor } from '../tensor/tensor';
+import {
+  type Arguments,
+  checkCounts,
+  constantParameter,
+  type DTypeOption,
+  functionLayer,
+  Layer,
+  takeParameterOptions,
+} from './layer';
+import type { Parameter } from './parameter';
 
 /** Accepted so that PyTorch code can be retyped. The result is always a new tensor. */
 export interface InplaceOption {
@@ -80,7 +91,7 @@ export class GLU extends functionLayer<{ dim?: number }, ['dim']>('GLU', { dim: 
   F.glu(x, layer.dim),
 ) {}
 
-const alongClasses = (subject: string, compute: typeof F.softmax) =>
+const alongClasses = (subject: string, compute: (x: Tensor, dim: number) => Tensor) =>
   functionLayer<{ dim?: number | null }, ['dim']>(subject, { dim: null }, (x, { dim }) =>
     // Without a `dim`, PyTorch takes vectors and 3-d inputs to have no batch.
     compute(x, dim ?? ([0, 1, 3].includes(x?.ndim) ? 0 : 1)),
@@ -111,3 +122,66 @@ export class Hardsigmoid extends functionLayer<InplaceOption, ['inplace']>(
 
 /** `log(sigmoid(x))`. */
 export class LogSigmoid extends functionLayer<object>('LogSigmoid', {}, (x) => F.logsigmoid(x)) {}
+
+/** `x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere. */
+export class CELU extends functionLayer<{ alpha?: number } & InplaceOption, ['alpha', 'inplace']>(
+  'CELU',
+  { alpha: 1, ...INPLACE },
+  (x, layer) => F.celu(x, layer.alpha),
+) {}
+
+/** `x` where it is above `threshold`, and `value` elsewhere. */
+export class Threshold extends functionLayer<
+  { threshold: number; value: number } & InplaceOption,
+  ['threshold', 'value', 'inplace']
+>('Threshold', { threshold: REQUIRED, value: REQUIRED, ...INPLACE }, (x, layer) =>
+  F.threshold(x, layer.threshold, layer.value),
+) {}
+
+const shrinking = (subject: string, shrink: typeof F.hardshrink) =>
+  functionLayer<{ lambd?: number }, ['lambd']>(subject, { lambd: 0.5 }, (x, { lambd }) =>
+    shrink(x, lambd),
+  );
+
+/** `x`, with 0 where it is within `lambd` of 0. */
+export class Hardshrink extends shrinking('Hardshrink', F.hardshrink) {}
+
+/** `x`, moved by up to `lambd` toward 0. */
+export class Softshrink extends shrinking('Softshrink', F.softshrink) {}
+
+/** `x - tanh(x)`. */
+export class Tanhshrink extends functionLayer<object>('Tanhshrink', {}, (x) => F.tanhshrink(x)) {}
+
+/** `x / (1 + abs(x))`. */
+export class Softsign extends functionLayer<object>('Softsign', {}, (x) => F.softsign(x)) {}
+
+/** `Softmax` of `-x`. */
+export class Softmin extends alongClasses('Softmin', F.softmin) {}
+
+/** The settings of `PReLU`. */
+export interface PReLUOptions extends DTypeOption {
+  /** 1, or the number of channels. */
+  numParameters?: number;
+  /** The slope to start with. The default is 0.25. */
+  init?: number;
+}
+
+/** `LeakyReLU` with a learned slope, or one for each channel. */
+export class PReLU extends Layer<PReLUOptions> {
+  /** `[numParameters]`. */
+  declare weight: Parameter;
+
+  constructor(...args: Arguments<PReLUOptions, ['numParameters', 'init']>) {
+    super('PReLU', args, { numParameters: 1, init: 0.25, dtype: 'float32' });
+    checkCounts('PReLU', this, 1, 'numParameters');
+    this.weight = constantParameter(
+      [this.numParameters],
+      takeParameterOptions(this).dtype,
+      this.init,
+    );
+  }
+
+  override forward(input: Tensor): Tensor {
+    return F.prelu(input, this.weight);
+  }
+}

@@ -18,6 +18,7 @@ import {
 } from './layer';
 import { Linear } from './linear';
 import type { Parameter } from './parameter';
+import { linear } from './quantized-weight';
 
 /** The settings of `MultiheadAttention`. */
 export interface MultiheadAttentionOptions extends BiasOption {
@@ -182,7 +183,7 @@ function attend(
     );
   }
   const merged = swapBatch(mixed.transpose(1, 2)).flatten(2);
-  const output = F.linear(merged, layer.out_proj.weight, layer.out_proj.bias);
+  const output = linear(merged, layer.out_proj.weight, layer.out_proj.bias);
   return batched ? [output, weights] : [output.squeeze(0), weights?.squeeze(0) ?? null];
 }
 

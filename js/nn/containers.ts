@@ -1,5 +1,6 @@
 // Modules that hold other modules or parameters by position or by name.
 import { invalid, RushlightError, show } from '../runtime/errors';
+import { isPlainObject } from '../runtime/options';
 import { checkTensor, newHandle, Tensor } from '../tensor/tensor';
 import { chain } from './chain';
 import { internalsOf, isModule } from './members';
@@ -23,14 +24,31 @@ export function listOf<T>(subject: string, items: Iterable<T>): T[] {
   throw invalid(`${subject}: expected an array, not ${show(items)}`);
 }
 
-function setNamed(subject: string, owner: Module, name: unknown, module: unknown): void {
+function checkName(subject: string, owner: Module, name: unknown): string {
   if (typeof name !== 'string' || !/^[^.]+$/.test(name)) {
     throw invalid(`${subject}: a name must be a string without dots, not ${show(name)}`);
   }
   if (name in owner && !internalsOf(owner).members.has(name)) {
     throw invalid(`${subject}: the name ${show(name)} is taken by a member of the class`);
   }
-  Reflect.set(owner, name, checkModule(subject, module));
+  return name;
+}
+
+const asParameter = (subject: string, item: unknown): Parameter =>
+  item instanceof Parameter ? item : new Parameter(checkTensor(subject, 'each item', item));
+
+const listings = new WeakMap<object, { items: unknown[]; changes: number }>();
+
+/** A list's items, worked out again only when its members have changed. */
+function listedIn<T>(list: List<T>): T[] {
+  const internals = internalsOf(list);
+  const { members, changes } = internals;
+  if (listings.get(internals)?.changes !== changes)
+    listings.set(internals, {
+      items: [...members.values()].filter((member) => list.isItem(member)),
+      changes,
+    });
+  return listings.get(internals)?.items as T[];
 }
 
 /** What the containers that count their items from 0 share. */
@@ -47,18 +65,17 @@ export abstract class List<T> extends Module {
 
   /** The number of items. */
   get length(): number {
-    return [...this].length;
+    return listedIn(this).length;
   }
 
   /** The items in order. */
   [Symbol.iterator](): IterableIterator<T> {
-    const members = [...internalsOf(this).members.values()] as T[];
-    return members.filter(this.isItem).values();
+    return listedIn(this).slice().values();
   }
 
   /** The item at `index`, which may count from the end. */
   at(index: number): T {
-    const item = Number.isInteger(index) ? [...this].at(index) : undefined;
+    const item = Number.isInteger(index) ? listedIn(this).at(index) : undefined;
     if (item) return item;
     throw new RushlightError(
       'INDEX',
@@ -74,11 +91,15 @@ export abstract class List<T> extends Module {
   /** Adds items at the end. */
   extend(items: Iterable<T>): this {
     const accepted = listOf(this.constructor.name, items).map((item) => this.accept(item));
-    let index = this.length;
+    const listed = listedIn(this);
+    let index = listed.length;
     for (const item of accepted) {
       while (index in this) index++;
       this[index] = item;
+      listed.push(item);
     }
+    const internals = internalsOf(this);
+    listings.set(internals, { items: listed, changes: internals.changes });
     return this;
   }
 }
@@ -89,8 +110,9 @@ export class Sequential extends List<Module> {
   constructor(...modules: Module[] | [Record<string, Module> | Map<string, Module>]) {
     super();
     const named = modules.length === 1 && entriesOf(modules[0]);
-    if (named) for (const [name, module] of named) setNamed('Sequential', this, name, module);
-    else this.extend(modules as Module[]);
+    if (!named) this.extend(modules as Module[]);
+    for (const [name, module] of named || [])
+      Reflect.set(this, checkName('Sequential', this, name), this.accept(module));
   }
 
   /** @internal */
@@ -130,8 +152,7 @@ export class ParameterList extends List<Parameter> {
 
   /** @internal */
   accept(item: unknown): Parameter {
-    if (item instanceof Parameter) return item;
-    return new Parameter(checkTensor('ParameterList', 'each item', item));
+    return asParameter('ParameterList', item);
   }
 
   /** @internal */
@@ -144,59 +165,100 @@ export class ParameterList extends List<Parameter> {
   }
 }
 
-const modulesOf = <T extends Module>(dict: ModuleDict<T>) =>
-  internalsOf(dict).members as Map<string, T>;
+// A symbol, since any name may be an item's.
+const ACCEPT = Symbol('accept');
 
-/** Modules by name, in the order in which they were added. Each is also a field. */
-export class ModuleDict<T extends Module = Module> extends Module {
-  constructor(modules: Named<T> = {}) {
-    super();
-    this.update(modules);
-  }
+const itemsOf = <T>(dict: Dict<T, unknown>) => internalsOf(dict).members as Map<string, T>;
 
-  /** The module called `name`. It throws if there is none. */
+/** What the containers that hold their items by name share. Each item is also a field. */
+export abstract class Dict<T, Given = T> extends Module {
+  /** @internal Checks an item, and returns what to store. */
+  abstract [ACCEPT](item: unknown): T;
+
+  /** The item called `name`. It throws if there is none. */
   get(name: string): T {
-    if (this.has(name)) return modulesOf(this).get(name) as T;
-    throw invalid(`ModuleDict: ${show(name)} is not among ${show(this.keys())}`);
+    if (this.has(name)) return itemsOf(this).get(name) as T;
+    throw invalid(`${this.constructor.name}: ${show(name)} is not among ${show(this.keys())}`);
   }
 
-  /** Adds or replaces a module. */
-  set(name: string, module: T): this {
-    setNamed('ModuleDict', this, name, module);
+  /** Adds or replaces an item. */
+  set(name: string, item: Given): this {
+    Reflect.set(this, checkName(this.constructor.name, this, name), this[ACCEPT](item));
     return this;
   }
 
-  /** Adds or replaces several modules. */
-  update(modules: Named<T>): this {
-    for (const entry of entriesOf(modules) ?? listOf('ModuleDict', modules as [string, T][])) {
-      const [name, module] = listOf('ModuleDict', entry);
-      this.set(name as string, module as T);
+  /** Adds or replaces several items. */
+  update(items: Named<Given>): this {
+    const subject = this.constructor.name;
+    for (const entry of entriesOf(items) ?? listOf(subject, items as [string, Given][])) {
+      const [name, item] = listOf(subject, entry);
+      this.set(name as string, item as Given);
     }
     return this;
   }
 
-  /** Whether there is a module called `name`. */
+  /** Whether there is an item called `name`. */
   has(name: string): boolean {
-    return modulesOf(this).has(name);
+    return itemsOf(this).has(name);
   }
 
-  /** Removes a module, and says whether it was there. */
+  /** Removes an item, and says whether it was there. */
   delete(name: string): boolean {
     return this.has(name) && Reflect.deleteProperty(this, name);
   }
 
   /** The names. */
   keys(): string[] {
-    return [...modulesOf(this).keys()];
+    return [...itemsOf(this).keys()];
   }
 
-  /** The modules. */
+  /** The items. */
   values(): T[] {
-    return [...modulesOf(this).values()];
+    return [...itemsOf(this).values()];
   }
 
-  /** The names with their modules. */
+  /** The names with their items. */
   entries(): [string, T][] {
-    return [...modulesOf(this)];
+    return [...itemsOf(this)];
+  }
+}
+
+/** Modules by name, in the order in which they were added. Each is also a field. */
+export class ModuleDict<T extends Module = Module> extends Dict<T> {
+  constructor(modules: Named<T> = {}) {
+    super();
+    this.update(modules);
+  }
+
+  /** @internal */
+  [ACCEPT](item: unknown): T {
+    return checkModule('ModuleDict', item) as T;
+  }
+}
+
+/** Parameters by name. Each is also a field, and plain tensors become parameters. */
+export class ParameterDict extends Dict<Parameter, Tensor> {
+  constructor(parameters: Named<Tensor> = {}) {
+    super();
+    this.update(parameters);
+  }
+
+  /** @internal */
+  [ACCEPT](item: unknown): Parameter {
+    return asParameter('ParameterDict', item);
+  }
+
+  /** As in PyTorch, the items of a plain object are added in the order of their names. */
+  override update(items: Named<Tensor>): this {
+    if (!isPlainObject(items)) return super.update(items);
+    return super.update(
+      Object.entries(items as Record<string, Tensor>).sort(([a], [b]) => (a < b ? -1 : 1)),
+    );
+  }
+
+  override extraRepr(): string {
+    return this.entries()
+      .map(([name, { shape }]) => `${name}=${show(shape)}`)
+      .join(', ');
   }
 }

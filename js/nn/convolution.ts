@@ -26,13 +26,13 @@ export interface KernelOptions extends BiasOption {
   groups?: number;
 }
 
-/** The settings of `Conv1d` and `Conv2d`. */
+/** The settings of `Conv1d`, `Conv2d` and `Conv3d`. */
 export interface ConvOptions extends KernelOptions {
   padding?: Sizes | 'same' | 'valid';
   paddingMode?: 'zeros' | 'reflect' | 'replicate' | 'circular';
 }
 
-/** The settings of `ConvTranspose1d` and `ConvTranspose2d`. */
+/** The settings of the transposed convolutions. */
 export interface ConvTransposeOptions extends KernelOptions {
   padding?: Sizes;
   outputPadding?: Sizes;
@@ -88,7 +88,7 @@ function addParameters(subject: string, layer: AnyConv, dims: number, transposed
   });
 }
 
-/** What `Conv1d` and `Conv2d` share. */
+/** What `Conv1d`, `Conv2d` and `Conv3d` share. */
 export class Conv extends Layer<ConvOptions> {
   declare kernelSize: number[];
   declare stride: number[];
@@ -120,7 +120,7 @@ export class Conv extends Layer<ConvOptions> {
   override forward(input: Tensor): Tensor {
     const { weight, bias, stride, padding, dilation, groups, paddingMode } = this;
     const convolve = (x: Tensor, zeros: unknown) =>
-      (weight.ndim === 3 ? F.conv1d : F.conv2d)(
+      [F.conv1d, F.conv2d, F.conv3d][stride.length - 1](
         x,
         weight,
         bias,
@@ -152,6 +152,13 @@ export class Conv2d extends Conv {
   }
 }
 
+/** Convolution over `[batch, channels, depth, height, width]`. */
+export class Conv3d extends Conv {
+  constructor(...args: ConvArguments) {
+    super(3, args);
+  }
+}
+
 function paddingFor(layer: ConvTranspose, input: Tensor, outputSize: Sizes): number[] {
   const { kernelSize, stride, padding, dilation } = layer;
   const given = checkTensor('ConvTranspose', 'input', input).shape.slice(-stride.length);
@@ -166,7 +173,7 @@ function paddingFor(layer: ConvTranspose, input: Tensor, outputSize: Sizes): num
   });
 }
 
-/** What `ConvTranspose1d` and `ConvTranspose2d` share. */
+/** What the transposed convolutions share. */
 export class ConvTranspose extends Layer<ConvTransposeOptions> {
   declare kernelSize: number[];
   declare stride: number[];
@@ -200,7 +207,7 @@ export class ConvTranspose extends Layer<ConvTransposeOptions> {
     const { weight, bias, stride, padding, groups, dilation } = this;
     const { outputSize } = bindArguments('ConvTranspose', args, { outputSize: null });
     const outputPadding = outputSize ? paddingFor(this, input, outputSize) : this.outputPadding;
-    const convolve = weight.ndim === 3 ? F.convTranspose1d : F.convTranspose2d;
+    const convolve = [F.convTranspose1d, F.convTranspose2d, F.convTranspose3d][stride.length - 1];
     return convolve(input, weight, bias, stride, padding, outputPadding, groups, dilation);
   }
 }
@@ -216,5 +223,12 @@ export class ConvTranspose1d extends ConvTranspose {
 export class ConvTranspose2d extends ConvTranspose {
   constructor(...args: ConvTransposeArguments) {
     super(2, args);
+  }
+}
+
+/** Transposed convolution over `[batch, channels, depth, height, width]`. */
+export class ConvTranspose3d extends ConvTranspose {
+  constructor(...args: ConvTransposeArguments) {
+    super(3, args);
   }
 }

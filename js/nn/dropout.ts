@@ -33,3 +33,9 @@ export class Dropout1d extends dropoutLayer('Dropout1d', F.dropout1d) {}
 
 /** Dropout of whole channels of `[batch, channels, height, width]`. */
 export class Dropout2d extends dropoutLayer('Dropout2d', F.dropout2d) {}
+
+/** Dropout of whole channels of `[batch, channels, depth, height, width]`. */
+export class Dropout3d extends dropoutLayer('Dropout3d', F.dropout3d) {}
+
+/** The dropout for `SELU`, which keeps a mean of 0 and a variance of 1. */
+export class AlphaDropout extends dropoutLayer('AlphaDropout', F.alphaDropout) {}

@@ -1,1 +1,2 @@
 export * from '../generated/functional';
+export { embedding, linear } from './quantized-weight';

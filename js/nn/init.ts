@@ -7,6 +7,7 @@ import type { Generator } from '../runtime/random';
 import { scope } from '../runtime/scope';
 import { checkTensor, type Tensor } from '../tensor/tensor';
 import type { Arguments } from './layer';
+import { isUnloaded } from './unloaded';
 
 /** What follows a layer, which decides how its weights should be scaled. */
 export type Nonlinearity =
@@ -44,7 +45,7 @@ function initializer<Settings extends object>(
   return <T extends Tensor>(tensor: T, ...args: unknown[]): T => {
     checkTensor(subject, 'tensor', tensor);
     const settings = bindArguments(subject, args, defaults);
-    scope(() => void noGrad(() => fill(tensor, settings, subject)));
+    if (!isUnloaded(tensor)) scope(() => void noGrad(() => fill(tensor, settings, subject)));
     return tensor;
   };
 }

@@ -1,5 +1,6 @@
 // What the built-in layers share: their calling convention, their settings and their first weights.
 import { empty } from '../generated/functions';
+import { unloaded } from '../generated/internal';
 import { checkDtype, type DType, isFloatDtype } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { bindArguments, checkBoolean, checkInteger } from '../runtime/options';
@@ -7,6 +8,7 @@ import { scope } from '../runtime/scope';
 import { Tensor } from '../tensor/tensor';
 import { Module } from './module';
 import { Buffer, Parameter } from './parameter';
+import { isSkippingInit } from './unloaded';
 
 /** The settings `T`, of which those in `Order` may come by position and the rest in one object. */
 export type Arguments<T, Order extends unknown[]> =
@@ -32,7 +34,7 @@ export type Sizes = number | readonly number[];
 
 function checkSetting(subject: string, name: string, value: unknown, fallback: unknown): void {
   if (name === 'dtype' && !isFloatDtype(checkDtype(subject, value))) {
-    throw new RushlightError('DTYPE', `${subject}: dtype must be float32 or float64, not ${value}`);
+    throw new RushlightError('DTYPE', `${subject}: dtype must be a real float, not ${value}`);
   }
   if (typeof fallback === 'boolean') checkBoolean(subject, name, value);
 }
@@ -136,7 +138,9 @@ export function checkProbability(subject: string, name: string, value: unknown):
 
 /** @internal */
 export const newParameter = (shape: number[], dtype: DType, fill: (t: Tensor) => Tensor) =>
-  scope(() => new Parameter(fill(empty(shape, { dtype }))));
+  scope(
+    () => new Parameter(isSkippingInit() ? unloaded(shape, dtype) : fill(empty(shape, { dtype }))),
+  );
 
 /** @internal */
 export const constantParameter = (shape: number[], dtype: DType, value: number): Parameter =>

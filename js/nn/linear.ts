@@ -1,19 +1,17 @@
-// Layers that multiply by a matrix or look up its rows.
+// Layers that multiply by their weights.
 import * as F from '../generated/functional';
-import { invalid, show } from '../runtime/errors';
-import { bindArguments, REQUIRED } from '../runtime/options';
-import { checkTensor, type Tensor } from '../tensor/tensor';
+import { REQUIRED } from '../runtime/options';
+import type { Tensor } from '../tensor/tensor';
 import {
   type Arguments,
   type BiasOption,
   checkCounts,
-  type DTypeOption,
   Layer,
-  newParameter,
   takeParameterOptions,
   uniformParameter,
 } from './layer';
-import { Parameter } from './parameter';
+import type { Parameter } from './parameter';
+import { linear } from './quantized-weight';
 
 /** The settings of `Linear`. */
 export interface LinearOptions extends BiasOption {
@@ -43,64 +41,42 @@ export class Linear extends Layer<LinearOptions> {
   }
 
   override forward(input: Tensor): Tensor {
-    return F.linear(input, this.weight, this.bias);
+    return linear(input, this.weight, this.bias);
   }
 }
 
-/** The settings of `Embedding`. */
-export interface EmbeddingOptions extends DTypeOption {
-  numEmbeddings: number;
-  embeddingDim: number;
-  /** A row that starts as zeros and gets no gradient. */
-  paddingIdx?: number | null;
+/** The settings of `Bilinear`. */
+export interface BilinearOptions extends BiasOption {
+  in1Features: number;
+  in2Features: number;
+  outFeatures: number;
 }
 
-/** A table of vectors, looked up by int64 or int32 indices. */
-export class Embedding extends Layer<EmbeddingOptions> {
-  /** `[numEmbeddings, embeddingDim]`. */
+/** `input1 @ weight[k] @ input2 + bias[k]` for each output `k`. */
+export class Bilinear extends Layer<BilinearOptions> {
+  /** `[outFeatures, in1Features, in2Features]`. */
   declare weight: Parameter;
+  /** `[outFeatures]`. */
+  declare bias: Parameter | null;
 
   constructor(
-    ...args: Arguments<EmbeddingOptions, ['numEmbeddings', 'embeddingDim', 'paddingIdx']>
+    ...args: Arguments<BilinearOptions, ['in1Features', 'in2Features', 'outFeatures', 'bias']>
   ) {
-    super('Embedding', args, {
-      numEmbeddings: REQUIRED,
-      embeddingDim: REQUIRED,
-      paddingIdx: null,
+    super('Bilinear', args, {
+      in1Features: REQUIRED,
+      in2Features: REQUIRED,
+      outFeatures: REQUIRED,
+      bias: true,
       dtype: 'float32',
     });
-    checkCounts('Embedding', this, 0, 'numEmbeddings', 'embeddingDim');
-    const { dtype } = takeParameterOptions(this);
-    const { numEmbeddings: rows, paddingIdx: row } = this;
-    if (row !== null && !(Number.isInteger(row) && row >= -rows && row < rows)) {
-      throw invalid(`Embedding: paddingIdx ${show(row)} is out of range for ${rows} rows`);
-    }
-    if (row !== null && row < 0) this.paddingIdx = row + rows;
-    this.weight = newParameter([rows, this.embeddingDim], dtype, (table) => {
-      table.normal_();
-      if (row !== null) table.select(0, row).zero_();
-      return table;
-    });
+    checkCounts('Bilinear', this, 0, 'in1Features', 'in2Features', 'outFeatures');
+    const { bias, dtype } = takeParameterOptions(this);
+    const { in1Features, in2Features, outFeatures } = this;
+    this.weight = uniformParameter([outFeatures, in1Features, in2Features], dtype, in1Features);
+    this.bias = bias ? uniformParameter([outFeatures], dtype, in1Features) : null;
   }
 
-  /** A layer on the memory of an existing table, which is not trained unless `freeze` is false. */
-  static fromPretrained(
-    embeddings: Tensor,
-    ...args: Arguments<{ freeze?: boolean; paddingIdx?: number | null }, ['freeze', 'paddingIdx']>
-  ): Embedding {
-    const subject = 'Embedding.fromPretrained';
-    const { freeze, paddingIdx } = bindArguments(subject, args, { freeze: true, paddingIdx: null });
-    const { shape } = checkTensor(subject, 'embeddings', embeddings);
-    if (shape.length !== 2) throw invalid(`${subject}: the table must be 2-d, not ${show(shape)}`);
-    const layer = new this(shape[0], 0, paddingIdx);
-    layer.dispose();
-    return Object.assign(layer, {
-      embeddingDim: shape[1],
-      weight: new Parameter(embeddings, !freeze),
-    });
-  }
-
-  override forward(input: Tensor): Tensor {
-    return F.embedding(input, this.weight, this.paddingIdx);
+  override forward(input1: Tensor, input2: Tensor): Tensor {
+    return F.bilinear(input1, input2, this.weight, this.bias);
   }
 }

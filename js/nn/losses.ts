@@ -94,6 +94,77 @@ export class CosineSimilarity extends loss<
   [x1: Tensor, x2: Tensor]
 >('CosineSimilarity', F.cosineSimilarity, { dim: 1, eps: 1e-8 }) {}
 
+/** The `p`-norm of `x1 - x2 + eps` along the last dimension. */
+export class PairwiseDistance extends loss<
+  { p?: number; eps?: number; keepdim?: boolean },
+  ['p', 'eps', 'keepdim'],
+  [x1: Tensor, x2: Tensor]
+>('PairwiseDistance', F.pairwiseDistance, { p: 2, eps: 1e-6, keepdim: false }) {}
+
+type MarginOptions = ReductionOption & { margin?: number };
+type PairInputs = [input1: Tensor, input2: Tensor, target: Tensor];
+
+/** `max(0, margin - target * (input1 - input2))`, for targets of 1 or -1. */
+export class MarginRankingLoss extends loss<MarginOptions, ['margin'], PairInputs>(
+  'MarginRankingLoss',
+  F.marginRankingLoss,
+  { margin: 0, ...MEAN },
+) {}
+
+/** `1 - cosine` where the target is 1, and `max(0, cosine - margin)` where it is -1. */
+export class CosineEmbeddingLoss extends loss<MarginOptions, ['margin'], PairInputs>(
+  'CosineEmbeddingLoss',
+  F.cosineEmbeddingLoss,
+  { margin: 0, ...MEAN },
+) {}
+
+/** A distance where the target is 1, and `max(0, margin - distance)` where it is -1. */
+export class HingeEmbeddingLoss extends loss<MarginOptions, ['margin']>(
+  'HingeEmbeddingLoss',
+  F.hingeEmbeddingLoss,
+  { margin: 1, ...MEAN },
+) {}
+
+/** By how much a negative fails to be `margin` further from the anchor than a positive is. */
+export class TripletMarginLoss extends loss<
+  MarginOptions & { p?: number; eps?: number; swap?: boolean },
+  ['margin', 'p', 'eps', 'swap'],
+  [anchor: Tensor, positive: Tensor, negative: Tensor]
+>('TripletMarginLoss', F.tripletMarginLoss, { margin: 1, p: 2, eps: 1e-6, swap: false, ...MEAN }) {}
+
+/** The hinge loss of a multi-class support vector machine. */
+export class MultiMarginLoss extends loss<
+  MarginOptions & WeightOptions & { p?: 1 | 2 },
+  ['p', 'margin', 'weight']
+>('MultiMarginLoss', F.multiMarginLoss, { p: 1, margin: 1, weight: null, ...MEAN }) {}
+
+/** `log(1 + exp(-target * input))`, for targets of 1 or -1. */
+export class SoftMarginLoss extends loss<ReductionOption>(
+  'SoftMarginLoss',
+  F.softMarginLoss,
+  MEAN,
+) {}
+
+/** The binary cross-entropy of scores, averaged over the classes. */
+export class MultiLabelSoftMarginLoss extends loss<WeightOptions, ['weight']>(
+  'MultiLabelSoftMarginLoss',
+  F.multilabelSoftMarginLoss,
+  { weight: null, ...MEAN },
+) {}
+
+/** The negative log-likelihood of counts, given rates or by default their logarithms. */
+export class PoissonNLLLoss extends loss<
+  ReductionOption & { logInput?: boolean; full?: boolean; eps?: number },
+  ['logInput', 'full']
+>('PoissonNLLLoss', F.poissonNllLoss, { logInput: true, full: false, eps: 1e-8, ...MEAN }) {}
+
+/** The negative log-likelihood of targets, given means and variances. */
+export class GaussianNLLLoss extends loss<
+  ReductionOption & { full?: boolean; eps?: number },
+  [],
+  [input: Tensor, target: Tensor, variance: Tensor | number]
+>('GaussianNLLLoss', F.gaussianNllLoss, { full: false, eps: 1e-6, ...MEAN }) {}
+
 type Lengths = Tensor | Ints;
 
 /** The connectionist temporal classification loss of `[frames, batch, classes]` log-probabilities. */
@@ -120,7 +191,11 @@ export class BCEWithLogitsLoss extends Layer<BCEWithLogitsOptions> {
   constructor(...args: Arguments<BCEWithLogitsOptions, ['weight']>) {
     super('BCEWithLogitsLoss', args, { weight: null, ...MEAN, posWeight: null });
     const { posWeight } = this;
-    Object.defineProperty(this, 'posWeight', { get: () => this.pos_weight });
+    Object.defineProperty(this, 'posWeight', {
+      get(this: BCEWithLogitsLoss) {
+        return this.pos_weight;
+      },
+    });
     this.pos_weight = posWeight;
   }
 

@@ -1,10 +1,21 @@
+import { addHook } from '../autograd/hooks';
+import { zeroGradient } from '../autograd/zero-gradient';
 import { checkDtype, type DType, isFloatDtype } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { bindArguments, checkBoolean } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import type { Tensor } from '../tensor/tensor';
-import { addHook, type ForwardHook, type ForwardPreHook, type RemovableHandle } from './hooks';
-import { distinct, internalsOf, isModule, tensorsOf, tracked, walk } from './members';
+import type { BackwardHook } from './backward-hooks';
+import type { ForwardHook, ForwardPreHook, RemovableHandle } from './hooks';
+import {
+  checkForStrays,
+  distinct,
+  internalsOf,
+  isModule,
+  tensorsOf,
+  tracked,
+  walk,
+} from './members';
 import { Buffer, convertAll, Parameter } from './parameter';
 import { type IncompatibleKeys, loadState, type StateDict } from './state';
 
@@ -30,6 +41,7 @@ function readFlag(subject: string, name: string, given: unknown): boolean {
 function named(subject: string, module: Module, kind: typeof Parameter, args: unknown[]) {
   const defaults = { prefix: '', recurse: true, removeDuplicate: true };
   const { prefix, recurse, removeDuplicate } = bindArguments(subject, args, defaults);
+  checkForStrays(module);
   const start = prefix && `${prefix}.`;
   const found = tensorsOf(recurse ? walk(module, start) : [[start, module]], kind);
   return removeDuplicate ? distinct(found) : found;
@@ -159,7 +171,7 @@ export class Module {
     const frees = readFlag('zeroGrad', 'setToNone', setToNone);
     for (const parameter of this.parameters()) {
       if (frees) parameter.grad = null;
-      else parameter.grad?.zero_().dispose();
+      else zeroGradient(parameter);
     }
   }
 
@@ -167,32 +179,48 @@ export class Module {
   to(dtype: DType | { dtype: DType }): this {
     const wanted = checkDtype('to', bindArguments('to', [dtype], { dtype: null }).dtype);
     if (!isFloatDtype(wanted)) {
-      throw new RushlightError('DTYPE', `to: a module can be float32 or float64, not ${wanted}`);
+      throw new RushlightError('DTYPE', `to: a module's dtype must be a real float, not ${wanted}`);
     }
     const tensors = new Set([...this.parameters(), ...this.buffers()]);
     convertAll(
       [...tensors].filter((t) => t.isFloatingPoint() && t.dtype !== wanted),
       wanted,
     );
+    // An ONNX model, at any depth, must learn what dtype its inputs now have.
+    for (const module of this.modules())
+      Reflect.get(module, Symbol.for('rushlight.converted'))?.call(module, wanted);
     return this;
   }
 
   /** Copies of the parameters and persistent buffers by path, or with `copy: false` views of them. */
   stateDict(options?: { copy?: boolean }): StateDict {
     const copy = readFlag('stateDict', 'copy', options);
+    checkForStrays(this);
     const take = (t: Tensor) => (copy ? t.detach().clone() : t.detach());
     return scope(() => Object.fromEntries(stateOf(this).map(([key, t]) => [key, take(t)])));
   }
 
   /**
    * Copies a state into the module, casting it to the module's dtypes. It throws and changes nothing
-   * if a shape differs or, unless `strict` is false, if a key is missing or unexpected.
+   * if a shape differs or, unless `strict` is false, if a key is missing or unexpected. With
+   * `assign` the module takes the state's memory and dtypes, and copies nothing.
    */
   loadStateDict(
     state: StateDict | Map<string, Tensor>,
-    strict?: boolean | { strict?: boolean },
+    strict?: boolean | { strict?: boolean; assign?: boolean },
+    assign?: boolean | { assign?: boolean },
   ): IncompatibleKeys {
-    return loadState(new Map(stateOf(this)), state, readFlag('loadStateDict', 'strict', strict));
+    const options = bindArguments('loadStateDict', [strict, assign], {
+      strict: true,
+      assign: false,
+    });
+    for (const [name, flag] of Object.entries(options)) checkBoolean('loadStateDict', name, flag);
+    return loadState([...walk(this)], new Map(stateOf(this)), state, options);
+  }
+
+  /** @internal Why the module cannot take these entries of a state, beyond their keys and shapes. */
+  stateMismatch(_given: (key: string) => unknown): string | null {
+    return null;
   }
 
   /** Runs `hook(module, inputs, output)` after each `forward`. */
@@ -203,6 +231,11 @@ export class Module {
   /** Runs `hook(module, inputs)` before each `forward`. */
   registerForwardPreHook(hook: ForwardPreHook): RemovableHandle {
     return addHook('registerForwardPreHook', internalsOf(this).before, hook);
+  }
+
+  /** Runs `hook(module, gradInput, gradOutput)` when backward has passed through a call of the module. */
+  registerFullBackwardHook(hook: BackwardHook): RemovableHandle {
+    return addHook('registerFullBackwardHook', internalsOf(this).backward, hook);
   }
 
   /** Frees the parameters, their gradients and the buffers, also those that another module shares. */

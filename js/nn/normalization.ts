@@ -11,6 +11,7 @@ import {
   checkCounts,
   constantParameter,
   type DTypeOption,
+  functionLayer,
   Layer,
   type Sizes,
   takeParameterOptions,
@@ -177,6 +178,40 @@ export class InstanceNorm2d extends ChannelNorm {
     return normalizeInstances(this, input, 4);
   }
 }
+
+/** Batch normalisation of `[batch, channels, depth, height, width]`. */
+export class BatchNorm3d extends ChannelNorm {
+  constructor(...args: BatchNormArguments) {
+    super('BatchNorm3d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('BatchNorm3d', input, 5);
+    return normalizeBatch(this, input);
+  }
+}
+
+/** Normalises each channel of `[batch, channels, depth, height, width]`. By default it has no state. */
+export class InstanceNorm3d extends ChannelNorm {
+  constructor(...args: BatchNormArguments) {
+    super('InstanceNorm3d', args);
+  }
+
+  override forward(input: Tensor): Tensor {
+    checkRank('InstanceNorm3d', input, 4, 5);
+    return normalizeInstances(this, input, 5);
+  }
+}
+
+/** Divides by a power of the mean square over `size` neighbouring channels. */
+export class LocalResponseNorm extends functionLayer<
+  { size: number; alpha?: number; beta?: number; k?: number },
+  ['size', 'alpha', 'beta', 'k']
+>(
+  'LocalResponseNorm',
+  { size: REQUIRED, alpha: 1e-4, beta: 0.75, k: 1 },
+  (x, { size, alpha, beta, k }) => F.localResponseNorm(x, size, alpha, beta, k),
+) {}
 
 const shapeOf = (subject: string, sizes: Sizes): number[] =>
   [sizes].flat().map((size) => checkInteger(subject, 'normalizedShape', size));

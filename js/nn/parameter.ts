@@ -1,15 +1,20 @@
 // The two kinds of tensor that are a module's state.
+
+import { handOverHooks } from '../autograd/hooks';
+import { unloaded } from '../generated/internal';
+import { liveCore } from '../runtime/core';
 import type { DType } from '../runtime/dtypes';
 import { repoint, unscope } from '../runtime/handle';
 import { bindArguments, checkBoolean } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { addressOf, checkTensor, Tensor } from '../tensor/tensor';
+import { copyOf, isSkippingInit, isUnloaded } from './unloaded';
 
 // A reference, for the caller to own, to a tensor on the same memory without history.
-function detachedAddress(data: Tensor, requiresGrad: boolean): number {
-  const detached = data.detach();
+function detachedAddress(data: Tensor, requiresGrad: boolean, dropsData = false): number {
+  const detached = dropsData || isUnloaded(data) ? unloaded(data.shape, data.dtype) : data.detach();
   try {
-    return data.core.exports.duplicate(addressOf(detached.requiresGrad_(requiresGrad)));
+    return liveCore().exports.duplicate(addressOf(detached.requiresGrad_(requiresGrad)));
   } finally {
     detached.dispose();
   }
@@ -19,7 +24,10 @@ function detachedAddress(data: Tensor, requiresGrad: boolean): number {
 export class Parameter extends Tensor {
   constructor(data: Tensor, requiresGrad?: boolean | { requiresGrad?: boolean }) {
     const bound = bindArguments('Parameter', [requiresGrad], { requiresGrad: true });
-    super(checkTensor('Parameter', 'data', data).core, detachedAddress(data, bound.requiresGrad));
+    super(
+      liveCore(),
+      detachedAddress(checkTensor('Parameter', 'data', data), bound.requiresGrad, isSkippingInit()),
+    );
     unscope(this);
   }
 }
@@ -32,27 +40,28 @@ export class Buffer extends Tensor {
   constructor(data: Tensor, persistent?: boolean | { persistent?: boolean }) {
     const bound = bindArguments('Buffer', [persistent], { persistent: true });
     checkBoolean('Buffer', 'persistent', bound.persistent);
-    super(checkTensor('Buffer', 'data', data).core, detachedAddress(data, false));
+    super(liveCore(), detachedAddress(checkTensor('Buffer', 'data', data), false));
     this.persistent = bound.persistent;
     unscope(this);
   }
 }
 
-// The bundler renames the class, since Node has a Buffer of its own.
-Object.defineProperty(Buffer, 'name', { value: 'Buffer' });
+/** @internal Makes a parameter or buffer stand for `next`. Whatever holds it sees the change. */
+export function replaceTensor(tensor: Tensor, next: Tensor): void {
+  handOverHooks(tensor, next);
+  repoint(tensor, liveCore().exports.duplicate(addressOf(next)));
+  tensor.cachedLayout = null;
+}
 
 /** @internal Changes the dtype behind each handle. All the memory is found before anything changes. */
 export function convertAll(tensors: Tensor[], dtype: DType): void {
   scope(() => {
     const converted = tensors.map((old) => {
-      const next = old.detach().to(dtype).requiresGrad_(old.requiresGrad);
+      const next = copyOf(old, dtype).requiresGrad_(old.requiresGrad);
       next.name = old.name;
       next.grad = old.grad?.to(dtype) ?? null;
       return next;
     });
-    for (const [i, tensor] of tensors.entries()) {
-      repoint(tensor, tensor.core.exports.duplicate(addressOf(converted[i])));
-      tensor.cachedLayout = null;
-    }
+    for (const [i, tensor] of tensors.entries()) replaceTensor(tensor, converted[i]);
   });
 }

@@ -60,7 +60,7 @@ export class Upsample extends functionLayer<
 ) {}
 
 const sides = (subject: string, padding: Sizes): number[] =>
-  expandSizes(subject, 'padding', padding, subject.endsWith('1d') ? 2 : 4, Number.MIN_SAFE_INTEGER);
+  expandSizes(subject, 'padding', padding, 2 * Number(subject.at(-2)), Number.MIN_SAFE_INTEGER);
 
 const padLayer = (subject: string, mode: 'constant' | 'reflect' | 'replicate' | 'circular') =>
   functionLayer<{ padding: Sizes }, ['padding']>(subject, { padding: REQUIRED }, (x, layer) =>
@@ -103,3 +103,18 @@ export class ConstantPad1d extends constantPadLayer('ConstantPad1d') {}
 
 /** Pads the last two dimensions, `[left, right, top, bottom]`, with `value`. */
 export class ConstantPad2d extends constantPadLayer('ConstantPad2d') {}
+
+/** Pads the last three dimensions, `[left, right, top, bottom, front, back]`, with zeros. */
+export class ZeroPad3d extends padLayer('ZeroPad3d', 'constant') {}
+
+/** Pads the last three dimensions, `[left, right, top, bottom, front, back]`, with their mirror image. */
+export class ReflectionPad3d extends padLayer('ReflectionPad3d', 'reflect') {}
+
+/** Pads the last three dimensions, `[left, right, top, bottom, front, back]`, with copies of the edge. */
+export class ReplicationPad3d extends padLayer('ReplicationPad3d', 'replicate') {}
+
+/** Pads the last three dimensions, `[left, right, top, bottom, front, back]`, with values from the other end. */
+export class CircularPad3d extends padLayer('CircularPad3d', 'circular') {}
+
+/** Pads the last three dimensions, `[left, right, top, bottom, front, back]`, with `value`. */
+export class ConstantPad3d extends constantPadLayer('ConstantPad3d') {}

@@ -1,10 +1,13 @@
-// Checks a state against a module's tensors, and copies it in.
+// Checks a state against a module's tensors, and copies or assigns it.
 import { noGrad } from '../autograd/mode';
-import { ARRAYS } from '../runtime/dtypes';
+import { DTYPE_TABLE } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { isPlainObject } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { Tensor } from '../tensor/tensor';
+import type { Module } from './module';
+import { replaceTensor } from './parameter';
+import { isUnloaded } from './unloaded';
 
 /** A module's tensors by their dotted paths. */
 export type StateDict = Record<string, Tensor>;
@@ -31,7 +34,7 @@ function section(title: string, items: string[]): string {
 }
 
 const storageOf = ({ layout }: Tensor): number =>
-  layout.dataAddress - layout.offset * ARRAYS[layout.dtype].BYTES_PER_ELEMENT;
+  layout.dataAddress - layout.offset * DTYPE_TABLE[layout.dtype].size;
 
 // Old PyTorch files hold a scalar as a list of one.
 const fits = (source: Tensor, target: Tensor): boolean =>
@@ -46,18 +49,53 @@ function copyAll(pairs: [target: Tensor, source: Tensor][]): void {
   for (const [i, [target]] of pairs.entries()) target.copy_(sources[i]);
 }
 
-/** @internal */
+// Like PyTorch, accept the files that its older weight norm wrote.
+function renameFormerKeys(given: Map<string, unknown>, targets: Map<string, Tensor>): void {
+  for (const key of targets.keys()) {
+    const former = key.replace(
+      /parametrizations\.([^.]+)\.original([01])$/,
+      (_, name, part) => `${name}_${'gv'[part]}`,
+    );
+    if (given.has(key) || !given.has(former)) continue;
+    given.set(key, given.get(former));
+    given.delete(former);
+  }
+}
+
+// What a target stands for when it takes new memory, in place of having values copied into its own.
+function successor(target: Tensor, source: Tensor, assign: boolean): Tensor {
+  const values = assign ? source.detach() : source.detach().to(target.dtype, { copy: true });
+  const next = values.reshape(target.shape).detach().requiresGrad_(target.requiresGrad);
+  next.name = target.name;
+  return next;
+}
+
+// All the memory is found before anything changes.
+function transfer(pairs: [target: Tensor, source: Tensor][], assign: boolean): void {
+  const replaces = ([target]: [Tensor, Tensor]) => assign || isUnloaded(target);
+  const replaced = [...new Map(pairs.filter(replaces))];
+  const successors = replaced.map(([target, source]) => successor(target, source, assign));
+  copyAll(pairs.filter((pair) => !replaces(pair)));
+  for (const [i, [target]] of replaced.entries()) replaceTensor(target, successors[i]);
+}
+
+/** @internal `modules` have their paths, with a dot. */
 export function loadState(
+  modules: [string, Module][],
   targets: Map<string, Tensor>,
   state: unknown,
-  strict: boolean,
+  { strict, assign }: { strict: boolean; assign: boolean },
 ): IncompatibleKeys {
   const entries = entriesOf(state);
   if (!entries) throw invalid(`loadStateDict: expected an object of tensors, not ${show(state)}`);
   const given = new Map(entries);
+  renameFormerKeys(given, targets);
   const unexpectedKeys = [...given.keys()].filter((key) => !targets.has(key));
   const missingKeys: string[] = [];
-  const misshapen: string[] = [];
+  const misshapen = modules.flatMap(([prefix, module]) => {
+    const mismatch = module.stateMismatch((key) => given.get(prefix + key));
+    return mismatch ? `${prefix.slice(0, -1)} (${mismatch})` : [];
+  });
   const pairs: [Tensor, Tensor][] = [];
   for (const [key, target] of targets) {
     const source = given.get(key);
@@ -78,6 +116,6 @@ export function loadState(
       `loadStateDict: the state does not fit the module${strict ? keys : ''}${section('misshapen keys', misshapen)}`,
     );
   }
-  scope(() => noGrad(() => copyAll(pairs)));
+  scope(() => noGrad(() => transfer(pairs, assign)));
   return { missingKeys, unexpectedKeys };
 }

@@ -1,6 +1,6 @@
 // Checks that optimizers and schedulers share.
 import { invalid, RushlightError, show } from '../runtime/errors';
-import { isPlainObject } from '../runtime/options';
+import { checkInteger, isPlainObject } from '../runtime/options';
 
 export const STATE_VERSION = 1;
 
@@ -46,3 +46,10 @@ export const copyOptions = <T extends object>(options: T): T =>
       Array.isArray(value) ? value.slice() : value,
     ]),
   ) as T;
+
+export function checkMilestones(kind: string, milestones: unknown): void {
+  if (!Array.isArray(milestones)) {
+    throw invalid(`${kind}: milestones must be an array of steps, not ${show(milestones)}`);
+  }
+  for (const milestone of milestones) checkInteger(kind, 'each milestone', milestone);
+}

@@ -1,6 +1,7 @@
 import { invalid, RushlightError } from '../runtime/errors';
 import { bindArguments, checkBoolean, checkInteger, REQUIRED } from '../runtime/options';
 import { checkAmount, checkChoice } from './checks';
+import { checkCycleMomentum, setMomenta } from './momentum';
 import type { Optimizer } from './optimizer';
 import { type Given, LRScheduler, type PerGroup, type SchedulerState } from './scheduler';
 
@@ -36,11 +37,6 @@ const DEFAULTS: OneCycleOptions & { lastEpoch: number } = {
   lastEpoch: -1,
 };
 
-interface Momentum {
-  momentum?: number;
-  betas?: readonly number[];
-}
-
 /** Raises the rate to `maxLr` and then lowers it to almost nothing. Momentum does the opposite. */
 export class OneCycleLR extends LRScheduler<OneCycleOptions> {
   static override readonly kind: string = 'OneCycleLR';
@@ -75,11 +71,7 @@ export class OneCycleLR extends LRScheduler<OneCycleOptions> {
     }
     checkChoice(kind, 'annealStrategy', options.annealStrategy, ['cos', 'linear']);
     checkBoolean(kind, 'threePhase', options.threePhase);
-    const { defaults } = this.optimizer;
-    const hasMomentum = 'momentum' in defaults || 'betas' in defaults;
-    if (checkBoolean(kind, 'cycleMomentum', options.cycleMomentum) && !hasMomentum) {
-      throw invalid(`${kind}: the optimizer has no momentum; pass cycleMomentum: false`);
-    }
+    checkCycleMomentum(kind, options.cycleMomentum, this.optimizer);
   }
 
   private get totalSteps(): number {
@@ -113,11 +105,7 @@ export class OneCycleLR extends LRScheduler<OneCycleOptions> {
     if (!cycleMomentum) return;
     const lows = this.perGroup('baseMomentum', baseMomentum);
     const highs = this.perGroup('maxMomentum', maxMomentum);
-    for (const [index, group] of (this.optimizer.paramGroups as Momentum[]).entries()) {
-      const momentum = this.along(highs[index], lows[index], highs[index]);
-      if (group.betas) group.betas = [momentum, group.betas[1]];
-      else group.momentum = momentum;
-    }
+    setMomenta(this.optimizer, (index) => this.along(highs[index], lows[index], highs[index]));
   }
 
   override step(): void {

@@ -1,4 +1,5 @@
 import { enableGrad, noGrad } from '../autograd/mode';
+import { zeroGradient } from '../autograd/zero-gradient';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { bindArguments, checkBoolean, isPlainObject, readOptions } from '../runtime/options';
 import { forEachHandle, keep, scope } from '../runtime/scope';
@@ -91,9 +92,14 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   }
 
   /** @internal The state that these options need, or null if anything goes. */
-  protected stateNames(_options: Options): { needed: string[]; optional: string[] } | null {
+  protected stateNames(
+    _options: Options,
+  ): { needed: string[]; optional: string[]; numbers?: string[] } | null {
     return null;
   }
+
+  /** @internal Throws if these parameters cannot be added as a group. */
+  protected checkParams(_params: Tensor[]): void {}
 
   private readGroupOptions(given: object, extras?: object): Options & GroupExtras {
     const known = { ...extras, ...this.defaults, name: undefined, initialLr: undefined };
@@ -121,6 +127,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       taken.add(param);
       return param;
     });
+    this.checkParams(params);
     this.paramGroups.push({ ...this.readGroupOptions(options), params });
   }
 
@@ -159,7 +166,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     for (const { params } of this.paramGroups) {
       for (const param of params) {
         if (setToNone) param.grad = null;
-        else scope(() => void param.grad?.detach().zero_());
+        else zeroGradient(param);
       }
     }
   }
@@ -221,7 +228,13 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     for (const [g, group] of paramGroups.entries()) Object.assign(group, options[g]);
   }
 
-  private checkParamState(owner: string, param: Tensor, state: ParamState, options: Options): void {
+  /** @internal */
+  protected checkParamState(
+    owner: string,
+    param: Tensor,
+    state: ParamState,
+    options: Options,
+  ): void {
     const { kind } = this;
     if (!isPlainObject(state)) throw badState(kind, `the state of ${owner} is ${show(state)}`);
     const names = this.stateNames(options);
@@ -232,7 +245,9 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       const fits =
         name === 'step'
           ? Number.isSafeInteger(value) && (value as number) >= 0
-          : value instanceof Tensor;
+          : names.numbers?.includes(name)
+            ? Number.isFinite(value)
+            : value instanceof Tensor;
       if (!known || !fits) throw badState(kind, `${name} of ${owner} cannot be ${show(value)}`);
       if (value instanceof Tensor && value.shape.join() !== param.shape.join()) {
         throw new RushlightError(

@@ -78,6 +78,11 @@ export abstract class LRScheduler<Options extends object = object> {
     for (const rate of this.perGroup(name, value)) checkAmount(this.kind, name, rate);
   }
 
+  /** @internal Goes back to before the first step. */
+  rewind(): void {
+    this.lastEpoch = -1;
+  }
+
   /** Moves on by one step. Call it after the optimizer's. */
   step(): void {
     const groups = this.optimizer.paramGroups;

@@ -2,16 +2,9 @@
 // several can act on one optimizer.
 import { invalid, show } from '../runtime/errors';
 import { bindArguments, checkInteger, REQUIRED } from '../runtime/options';
-import { badState, checkAmount } from './checks';
+import { checkAmount, checkMilestones } from './checks';
 import type { Optimizer } from './optimizer';
-import { type Given, LRScheduler, type PerGroup, type SchedulerState } from './scheduler';
-
-function checkMilestones(kind: string, milestones: unknown): void {
-  if (!Array.isArray(milestones)) {
-    throw invalid(`${kind}: milestones must be an array of steps, not ${show(milestones)}`);
-  }
-  for (const milestone of milestones) checkInteger(kind, 'each milestone', milestone);
-}
+import { type Given, LRScheduler, type PerGroup } from './scheduler';
 
 type StepOptions = { stepSize: number; gamma: number };
 
@@ -114,6 +107,62 @@ export class LinearLR extends LRScheduler<LinearOptions> {
   }
 }
 
+type ConstantOptions = { factor: number; totalIters: number };
+
+/** Scales the rate by `factor` for the first `totalIters` steps. */
+export class ConstantLR extends LRScheduler<ConstantOptions> {
+  static override readonly kind: string = 'ConstantLR';
+
+  constructor(optimizer: Optimizer, options?: Given<ConstantOptions>);
+  constructor(optimizer: Optimizer, factor: number, totalIters?: number | Given<ConstantOptions>);
+  constructor(optimizer: Optimizer, ...args: unknown[]) {
+    super(
+      optimizer,
+      bindArguments(ConstantLR.kind, args, { factor: 1 / 3, totalIters: 5, lastEpoch: -1 }),
+    );
+    this.step();
+  }
+
+  protected override checkOptions({ factor, totalIters }: ConstantOptions): void {
+    if (!(typeof factor === 'number' && factor > 0 && factor <= 1))
+      throw invalid(`${this.kind}: factor must be above 0 and at most 1, not ${show(factor)}`);
+    checkInteger(this.kind, 'totalIters', totalIters);
+  }
+
+  protected getLr(lr: number): number {
+    const { factor, totalIters } = this.options;
+    if (this.lastEpoch === 0) return lr * factor;
+    return this.lastEpoch === totalIters ? lr / factor : lr;
+  }
+}
+
+type PolynomialOptions = { totalIters: number; power: number };
+
+/** Scales the rate by `(1 - step / totalIters) ** power`, down to 0. */
+export class PolynomialLR extends LRScheduler<PolynomialOptions> {
+  static override readonly kind: string = 'PolynomialLR';
+
+  constructor(optimizer: Optimizer, options?: Given<PolynomialOptions>);
+  constructor(optimizer: Optimizer, totalIters: number, power?: number | Given<PolynomialOptions>);
+  constructor(optimizer: Optimizer, ...args: unknown[]) {
+    super(
+      optimizer,
+      bindArguments(PolynomialLR.kind, args, { totalIters: 5, power: 1, lastEpoch: -1 }),
+    );
+    this.step();
+  }
+
+  protected override checkOptions({ totalIters, power }: PolynomialOptions): void {
+    checkInteger(this.kind, 'totalIters', totalIters);
+    checkAmount(this.kind, 'power', power);
+  }
+
+  protected getLr(lr: number): number {
+    const left = this.options.totalIters - this.lastEpoch;
+    return this.lastEpoch === 0 || left < 0 ? lr : lr * (left / (left + 1)) ** this.options.power;
+  }
+}
+
 type CosineOptions = { tMax: number; etaMin: number };
 
 /** Lowers the rate to `etaMin` along half a cosine of `tMax` steps. */
@@ -180,79 +229,5 @@ export class LambdaLR extends LRScheduler {
     const factor = this.perGroup('lrLambda', this.lrLambda)[index](this.lastEpoch);
     checkAmount(this.kind, `lrLambda(${this.lastEpoch})`, factor);
     return this.baseLrs[index] * factor;
-  }
-}
-
-type SequentialOptions = { milestones: readonly number[] };
-
-/** Runs `schedulers` one after another, and switches at the `milestones`. */
-export class SequentialLR extends LRScheduler<SequentialOptions> {
-  static override readonly kind: string = 'SequentialLR';
-
-  private readonly schedulers: readonly LRScheduler[];
-
-  constructor(optimizer: Optimizer, options: { schedulers: LRScheduler[] } & SequentialOptions);
-  constructor(
-    optimizer: Optimizer,
-    schedulers: LRScheduler[],
-    milestones: number[] | SequentialOptions,
-  );
-  constructor(optimizer: Optimizer, ...args: unknown[]) {
-    const defaults = { schedulers: REQUIRED as LRScheduler[], milestones: REQUIRED as number[] };
-    const { schedulers, milestones } = bindArguments(SequentialLR.kind, args, defaults);
-    super(optimizer, { milestones });
-    const fits = (item: unknown) => item instanceof LRScheduler && item.optimizer === optimizer;
-    if (
-      !Array.isArray(schedulers) ||
-      schedulers.length !== milestones.length + 1 ||
-      !schedulers.every(fits)
-    ) {
-      throw invalid(
-        `${this.kind}: milestones ${show(milestones)} need ${milestones.length + 1} schedulers on this optimizer, not ${show(schedulers)}`,
-      );
-    }
-    this.schedulers = schedulers.slice();
-    this.step();
-  }
-
-  protected override checkOptions({ milestones }: SequentialOptions): void {
-    checkMilestones(this.kind, milestones);
-  }
-
-  protected getLr(lr: number): number {
-    return lr;
-  }
-
-  override step(): void {
-    super.step();
-    const passed = this.options.milestones.filter((step) => step <= this.lastEpoch);
-    const stage = this.schedulers[passed.length];
-    if (this.lastEpoch === Math.max(0, ...passed)) {
-      stage.lastEpoch = -1;
-      for (const [index, lr] of stage.baseLrs.entries()) this.optimizer.paramGroups[index].lr = lr;
-    }
-    stage.step();
-  }
-
-  override stateDict(): SchedulerState {
-    return { ...super.stateDict(), schedulers: this.schedulers.map((stage) => stage.stateDict()) };
-  }
-
-  /** @internal */
-  override checkState(state: SchedulerState): void {
-    super.checkState(state);
-    const saved = state.schedulers as SchedulerState[] | undefined;
-    const { length } = this.schedulers;
-    const { milestones } = state.options as SequentialOptions;
-    if (saved?.length !== length || milestones.length !== length - 1) {
-      throw badState(this.kind, `the state is not that of ${length} schedulers`);
-    }
-    for (const [index, stage] of this.schedulers.entries()) stage.checkState(saved[index]);
-  }
-
-  override loadStateDict(state: SchedulerState): void {
-    super.loadStateDict(state);
-    const saved = state.schedulers as SchedulerState[];
-    for (const [index, stage] of this.schedulers.entries()) stage.loadStateDict(saved[index]);
   }
 }

@@ -1,6 +1,8 @@
 // The formats that other tools read.
 import { type FunctionEvent, SCOPE } from './event';
+import { JsonList } from './json-list';
 import type { MemoryRecord } from './log';
+import { distinctTimes } from './trace-times';
 
 const PID = 1;
 const MAIN_THREAD = 1;
@@ -30,7 +32,7 @@ export function chromeTrace(
   memory: MemoryRecord[],
   baseTime: number,
 ): string {
-  const traceEvents: object[] = [];
+  const traceEvents = new JsonList();
   const add = (ph: string, name: string, ts: number, rest: object) =>
     traceEvents.push({ ph, name, ts, pid: PID, tid: MAIN_THREAD, ...rest });
   add('M', 'process_name', 0, { args: { name: 'rushlight' } });
@@ -48,22 +50,24 @@ export function chromeTrace(
     return MAIN_THREAD + 1 + row;
   };
 
+  const timeOf = distinctTimes(events);
   const forwards = new Map<number, FunctionEvent>();
   for (const event of events) {
     if (event.name === '[memory]' && !event.isUserAnnotation) continue;
-    const { start } = event.timeRange;
+    const { start, end } = timeOf(event);
     add('X', event.traceName, start, {
       cat: event.isUserAnnotation ? 'user_annotation' : 'cpu_op',
       tid: event.isAsync ? rowFor(event.timeRange) : MAIN_THREAD,
-      dur: event.cpuTimeTotal,
+      dur: end - start,
       args: argsOf(event),
     });
     if (event.scope === SCOPE.operator && event.sequenceNr >= 0)
       forwards.set(event.sequenceNr, event);
     const forward = event.scope === SCOPE.backward && forwards.get(event.sequenceNr);
     if (!forward) continue;
-    add('s', 'fwdbwd', forward.timeRange.start, { cat: 'fwdbwd', id: event.id });
-    add('f', 'fwdbwd', start, { cat: 'fwdbwd', id: event.id, bp: 'e' });
+    // DevTools binds an arrow to the first slice with its time and category.
+    add('s', 'fwdbwd', timeOf(forward).start, { cat: 'cpu_op', id: event.id });
+    add('f', 'fwdbwd', start, { cat: 'cpu_op', id: event.id, bp: 'e' });
   }
 
   for (const { time, bytes, address, total } of memory) {
@@ -72,12 +76,10 @@ export function chromeTrace(
     add('C', 'Tensor memory', time, { cat: 'memory', args: { Bytes: total } });
   }
   const baseTimeNanoseconds = Math.round(baseTime) * 1e6;
-  return JSON.stringify({
-    schemaVersion: 1,
-    displayTimeUnit: 'ms',
-    baseTimeNanoseconds,
-    traceEvents,
-  });
+  return traceEvents.within(
+    { schemaVersion: 1, displayTimeUnit: 'ms', baseTimeNanoseconds },
+    'traceEvents',
+  );
 }
 
 export const foldedStacks = (events: FunctionEvent[]): string =>

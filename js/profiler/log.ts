@@ -1,6 +1,6 @@
 // Builds events from the log that src/observe/profiler.h describes. Nesting comes from the order of
 // the records, since a coarse clock gives many of them the same time.
-import { SIGNATURES } from '../generated/signatures';
+import { CHOICES } from '../generated/signatures';
 import { backwardName } from '../runtime/crash-record';
 import { DTYPES } from '../runtime/dtypes';
 import { FunctionEvent, SCOPE } from './event';
@@ -41,8 +41,9 @@ class Reader {
   }
 
   list<T>(count: number, read: () => T): T[] {
-    const items = [];
-    while (items.length < count) items.push(read());
+    // An array that grows by `push` has room to spare, which adds up over a million events.
+    const items = new Array<T>(Math.max(count, 0));
+    for (let i = 0; i < count; i++) items[i] = read();
     return items;
   }
 
@@ -91,9 +92,7 @@ const DECODER = /* @__PURE__ */ new TextDecoder();
 // The log has a string argument as its place among the choices.
 function concreteValue(name: string, { kind, value }: Argument, place: number): unknown {
   if (kind !== 'c' || value === null) return value;
-  const op = name.replace(/_$/, '');
-  const signature = SIGNATURES.find((s) => s.name === op && s.params[place]?.choices);
-  return signature?.params[place].choices?.[value as number] ?? value;
+  return CHOICES[`${name.replace(/_$/, '')} ${place}`]?.[value as number] ?? value;
 }
 
 interface OpenEvent {
@@ -106,6 +105,7 @@ interface OpenEvent {
 export class LogParser {
   private readonly open: OpenEvent[] = [];
   private readonly log: Reader;
+  private readonly lists = new Map<string, unknown>();
   private level = 0;
   private settling: FunctionEvent | null = null;
 
@@ -156,6 +156,13 @@ export class LogParser {
     return event;
   }
 
+  /** A loop repeats a few shapes many times, so events share equal lists. */
+  private shared<T>(list: T[]): T[] {
+    const key = JSON.stringify(list);
+    if (!this.lists.has(key)) this.lists.set(key, list);
+    return this.lists.get(key) as T[];
+  }
+
   private enter(time: number): void {
     const { log } = this;
     const [isBackward, stack] = log.words(2);
@@ -163,9 +170,9 @@ export class LogParser {
     const name = isBackward ? backwardName(op) : op;
     const event = this.begin(name, isBackward ? SCOPE.backward : SCOPE.operator, time, stack, -1);
     const args = log.list(log.word(), () => log.argument());
-    event.inputShapes = args.map(({ shape }) => shape);
-    event.inputStrides = args.map(({ strides }) => strides);
-    event.inputDtypes = args.map(({ dtype }) => dtype);
+    event.inputShapes = this.shared(args.map(({ shape }) => shape));
+    event.inputStrides = this.shared(args.map(({ strides }) => strides));
+    event.inputDtypes = this.shared(args.map(({ dtype }) => dtype));
     event.concreteInputs = args.map((arg, place) => concreteValue(op, arg, place));
   }
 

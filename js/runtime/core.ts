@@ -4,6 +4,7 @@ import { RushlightError } from './errors';
 import type { CoreExports } from './exports';
 import { bestVariant } from './features';
 import { reserveMemory } from './memory';
+import { chooseVectorBits } from './wide-vectors';
 
 export interface CoreSettings {
   module: WebAssembly.Module;
@@ -11,6 +12,9 @@ export interface CoreSettings {
   bytes: Uint8Array | null;
   variant: Variant;
   maxMemory: number | null;
+  /** These options as they were given. */
+  wideVectors?: boolean;
+  winograd?: boolean;
 }
 
 type Import = (...args: never[]) => unknown;
@@ -38,6 +42,9 @@ export class Core {
   /** Where the stack starts. It grows down from there to address 0. */
   readonly stackTop: number;
 
+  /** How wide the vectors of products are. */
+  readonly vectorBits: 128 | 256;
+
   /** Set by a trap or a reset. Nothing may run in the instance after it. */
   crash: Error | null = null;
 
@@ -57,6 +64,8 @@ export class Core {
     this.exports = instance.exports as unknown as CoreExports;
     this.stackTop = this.exports.__stack_pointer.value;
     this.exports._initialize();
+    this.exports.allowWinograd(settings.winograd ?? true);
+    this.vectorBits = chooseVectorBits(this);
   }
 
   // A bundle without some feature, such as the command's, lacks its imports and never needs them.

@@ -1,8 +1,9 @@
 // What becomes of a trap.
-import { saveDump } from '../debug/dump-file';
-import { type CrashReport, dumpParts, joinParts } from '../debug/dump-writer';
+
 import type { Core } from './core';
 import { readCrashRecord } from './crash-record';
+import { saveDump } from './dump-file';
+import { type CrashReport, dumpParts, joinParts } from './dump-writer';
 import { RushlightError } from './errors';
 import { engineTrace, parseFrames } from './frames';
 import { haltPool, readWorkerFault } from './pool';

@@ -1,26 +1,28 @@
+import { DTYPE_TABLE, DTYPES, type DType } from '../generated/dtypes';
 import { RushlightError, show } from './errors';
 
-/** The type of a tensor's elements. */
-export type DType = 'float32' | 'float64' | 'int64' | 'int32' | 'int16' | 'int8' | 'uint8' | 'bool';
+/** @internal */
+export { DTYPE_TABLE, DTYPES } from '../generated/dtypes';
+export type { DType };
 
 /** The typed array that holds the elements of some dtype. Bool is stored as bytes. */
 export type DataArray =
-  Float32Array | Float64Array | BigInt64Array | Int32Array | Int16Array | Int8Array | Uint8Array;
+  | Float32Array
+  | Float64Array
+  | BigInt64Array
+  | Int32Array
+  | Int16Array
+  | Int8Array
+  | Uint8Array
+  | Uint16Array;
 
 /** Any typed array that can become a tensor. */
-export type TypedArray = DataArray | Uint8ClampedArray | Uint16Array | Uint32Array | BigUint64Array;
+export type TypedArray = DataArray | Uint8ClampedArray | Uint32Array | BigUint64Array;
 
-/** @internal Indexed by rl_dtype in src/core/dtype.h. */
-export const DTYPES: readonly DType[] = [
-  'bool',
-  'uint8',
-  'int8',
-  'int16',
-  'int32',
-  'int64',
-  'float32',
-  'float64',
-];
+/** A `Float16Array`, described so that projects need not have its TypeScript library. */
+export interface HalfArray extends ArrayBufferView, ArrayLike<number> {
+  readonly [Symbol.toStringTag]: 'Float16Array';
+}
 
 interface DataArrayConstructor {
   new (length: number): DataArray;
@@ -28,7 +30,7 @@ interface DataArrayConstructor {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** @internal */
+/** @internal What `data` is. Half precision is held as bits, and a complex number as two items. */
 export const ARRAYS: Record<DType, DataArrayConstructor> = {
   bool: Uint8Array,
   uint8: Uint8Array,
@@ -38,9 +40,14 @@ export const ARRAYS: Record<DType, DataArrayConstructor> = {
   int64: BigInt64Array,
   float32: Float32Array,
   float64: Float64Array,
+  float16: Uint16Array,
+  bfloat16: Uint16Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
 };
 
 const DTYPE_OF_ARRAY: Record<string, DType | undefined> = {
+  Float16Array: 'float16',
   Float32Array: 'float32',
   Float64Array: 'float64',
   BigInt64Array: 'int64',
@@ -63,7 +70,7 @@ export const dtypeOfArray = (array: TypedArray): DType =>
   DTYPE_OF_ARRAY[array[Symbol.toStringTag]] as DType;
 
 /** @internal */
-export const isFloatDtype = (dtype: DType): boolean => dtype === 'float32' || dtype === 'float64';
+export const isFloatDtype = (dtype: DType): boolean => DTYPE_TABLE[dtype].kind === 'floating';
 
 /** @internal */
 export function checkDtype(subject: string, value: unknown): DType {

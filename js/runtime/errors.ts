@@ -59,6 +59,9 @@ export const STATUSES = [
 export const invalid = (message: string): RushlightError =>
   new RushlightError('INVALID_ARGUMENT', message);
 
+/** @internal Marks the tensors of this copy of the library. */
+export const OWN_COPY = Symbol('rushlight');
+
 /** @internal A short description of any value, for a message. */
 export function show(value: unknown, depth = 0): string {
   if (typeof value === 'string') return `'${value.length > 60 ? `${value.slice(0, 60)}…` : value}'`;
@@ -66,6 +69,9 @@ export function show(value: unknown, depth = 0): string {
   if (typeof value === 'function') return 'a function';
   if (value === null || typeof value !== 'object') return String(value);
   if (!Array.isArray(value)) {
+    if ('toTypedArray' in value && 'requiresGrad_' in value && !(OWN_COPY in value)) {
+      return 'a tensor from another copy of rushlight (load just one: see `npm ls rushlight`)';
+    }
     const name = Object.getPrototypeOf(value)?.constructor?.name || 'Object';
     return name === 'Object' ? 'an object' : `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}`;
   }

@@ -13,8 +13,13 @@ export interface CoreExports {
   errorMessage(): number;
   takeStatus(): number;
   defaultGenerator(): number;
+  allowWinograd(flag: boolean): void;
 
-  release(tensor: number): void;
+  /** Returns a key to the tensor's dtype and shape, which are remembered for a while. */
+  release(tensor: number): number;
+  /** -1 if the key has been forgotten. */
+  freedDtype(key: number): number;
+  freedShape(key: number): number;
   duplicate(tensor: number): number;
   retainStorage(tensor: number): number;
   releaseStorage(storage: number): void;
@@ -34,5 +39,11 @@ export interface CoreExports {
   getGrad(tensor: number): number;
   setGrad(tensor: number, grad: number): number;
   gradFnName(tensor: number): number;
-  backward(outputs: number, inputs: number, retainGraph: boolean): number;
+  backward(
+    outputs: number,
+    inputs: number,
+    accumulates: boolean,
+    retainGraph: boolean,
+    createGraph: boolean,
+  ): number;
 }

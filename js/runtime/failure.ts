@@ -5,16 +5,8 @@ import { type ErrorCode, RushlightError, STATUSES, TooHardError } from './errors
 type Status = (typeof STATUSES)[number];
 type ErrorMaker = (message: string, core: Core) => unknown;
 
-const MEMORY_ADVICE =
-  'Tensors are collected only when the event loop turns, so a synchronous loop needs rl.scope()';
-
 const makers: Partial<Record<Status, ErrorMaker>> = {
   TOO_HARD: (message) => new TooHardError(message),
-  OUT_OF_MEMORY: (message, core) => {
-    const mebibytes = Math.round((core.exports.allocatedBytes() >>> 0) / 2 ** 20);
-    const held = `${core.exports.liveTensors()} tensors hold ${mebibytes} MiB`;
-    return new RushlightError('OUT_OF_MEMORY', `${message} (${held}). ${MEMORY_ADVICE}`);
-  },
 };
 
 /** Lets the module that causes a status say what to throw for it. */

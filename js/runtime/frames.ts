@@ -1,4 +1,5 @@
 // The WebAssembly frames in an engine's stack trace.
+import { Cursor, sourceOf } from './wasm-format';
 
 /** A function that was running. */
 export interface Frame {
@@ -37,10 +38,25 @@ export const engineTrace = (error: unknown): string =>
   );
 
 // "at name (url:wasm-function[18]:0x5a2)" in V8, and "name@url:wasm-function[18]:0x5a2" in Firefox.
+// JavaScriptCore has no offset, and a name where it knows one: "<?>.wasm-function[name]@[wasm code]".
 const FRAME =
-  /^(?:\s*at )?(?:(?:\S*\.wasm\.)?\$?(\S+?)(?: \(|@))?.*wasm-function\[(\d+)\](?::(0x\w+))?/gm;
+  /^(?:\s*at )?(?:(?:\S*\.wasm\.)?\$?(\S+?)(?: \(|@))?.*wasm-function\[([^\]\s]+)\](?::(0x\w+))?/gm;
 
-/** The table that wasm/add-line-table.mjs appends: rows of offset, index in `files`, and line. */
+const FUNCTION_NAMES = 1;
+
+/** The index of each function, by its name in the module's name section. */
+function functionIndices(module: WebAssembly.Module): Map<string, number> {
+  const [section = new ArrayBuffer(0)] = WebAssembly.Module.customSections(module, 'name');
+  for (const names = new Cursor(sourceOf(new Uint8Array(section))); names.remaining > 0; ) {
+    const [kind, body] = [names.byte(), names.sized()];
+    if (kind !== FUNCTION_NAMES) continue;
+    const pairs = body.list(() => [body.number(), body.text(body.remaining)] as const);
+    return new Map(pairs.map(([index, name]) => [name, index]));
+  }
+  return new Map();
+}
+
+/** The table that scripts/add-line-table.mjs appends: rows of offset, index in `files`, and line. */
 interface LineTable {
   files: string[];
   rows: [offset: number, file: number, line: number][];
@@ -50,11 +66,15 @@ interface LineTable {
 export function parseFrames(trace: string, thread: string, module: WebAssembly.Module): Frame[] {
   const [section] = WebAssembly.Module.customSections(module, 'rushlight.lines');
   const table: LineTable | undefined = section && JSON.parse(new TextDecoder().decode(section));
-  return Array.from(trace.matchAll(FRAME), ([, name, index, offset]) => {
+  let indices: Map<string, number> | undefined;
+  return Array.from(trace.matchAll(FRAME), ([, before, inBrackets, offset]) => {
+    const isIndex = /^\d+$/.test(inBrackets);
+    if (!isIndex) indices ??= functionIndices(module);
+    const name = isIndex ? before : inBrackets;
     const frame = {
-      name: name?.replace(/\.\d+$/, '') ?? `wasm-function[${index}]`,
+      name: name?.replace(/\.\d+$/, '') ?? `wasm-function[${inBrackets}]`,
       thread,
-      functionIndex: Number(index),
+      functionIndex: isIndex ? Number(inBrackets) : (indices?.get(inBrackets) ?? 0),
       moduleOffset: Number(offset ?? 0),
     };
     const row = table?.rows.findLast(([start]) => start <= frame.moduleOffset);

@@ -37,3 +37,9 @@ export function spawnPoolWorker(answer: (reply: string) => void): PoolWorker {
 }
 
 export const readLocation = (location: string): Promise<Response> => fetch(location);
+
+/** A page cannot set the engine's flags, but the browser may have been started with them. */
+export function askForPairing(): void {}
+
+export const pairingPatienceMs = (asked: boolean | undefined): number =>
+  asked && 'userAgentData' in (globalThis.navigator ?? {}) ? 100 : 0;

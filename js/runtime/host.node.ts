@@ -32,3 +32,24 @@ export async function readLocation(location: string): Promise<Response | Uint8Ar
   const path = location.startsWith('file:') ? new URL(location) : location;
   return require('node:fs/promises').readFile(path);
 }
+
+/** V8's flag for 256-bit vectors where it works, which is from Node 24. An unknown one would print. */
+function pairingFlag(): string | null {
+  const [major, minor] = process.versions.v8.split('.').map(Number);
+  if (process.arch !== 'x64' || major < 13) return null;
+  if (major < 15) return '--experimental-wasm-revectorize';
+  return major > 15 || minor >= 6 ? '--wasm-revectorize' : null;
+}
+
+/** Asks the engine to pair the vectors of the code that it compiles from now on. */
+export function askForPairing(): void {
+  const flag = pairingFlag();
+  if (flag !== null) require('node:v8').setFlagsFromString(flag);
+}
+
+/** How long to wait for paired code, given the `wideVectors` option. */
+export function pairingPatienceMs(asked: boolean | undefined): number {
+  const isExpected =
+    asked ?? process.execArgv.some((flag) => /(?<!no.*)wasm.revectorize$/.test(flag));
+  return isExpected && pairingFlag() !== null ? 1000 : 0;
+}

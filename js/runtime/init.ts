@@ -1,7 +1,7 @@
 import { type Core, currentCore, liveCore, startCore } from './core';
 import { invalid, RushlightError, show } from './errors';
 import { bestVariant } from './features';
-import { coreCount } from './host';
+import { askForPairing, coreCount } from './host';
 import { LEAST_MEMORY } from './memory';
 import { compileCore, locationOf, type WasmSource } from './module';
 import { checkBoolean, checkInteger, readOptions } from './options';
@@ -19,6 +19,16 @@ export interface InitOptions {
   threads?: number;
   /** Whether to use the build with fused multiply-add. By default it is used where it runs. */
   relaxedSimd?: boolean;
+  /**
+   * Whether to ask for 256-bit vectors, which speed products up. In Node it sets an experimental V8
+   * flag for the whole process. Where that cannot work it changes nothing.
+   */
+  wideVectors?: boolean;
+  /**
+   * Whether 3x3 convolutions may use Winograd's transform, as they do by default. With `false` they
+   * are slower, and a pixel under a weight of zero has no effect at all.
+   */
+  winograd?: boolean;
   /** The most memory to use, in bytes. The default is WebAssembly's limit of 4 GiB. */
   maxMemory?: number;
   /** A core of this release to run in place of the embedded one. In Node a path also works. */
@@ -48,13 +58,17 @@ function checkOptions(given: InitOptions | undefined): InitOptions {
   const options = readOptions<InitOptions>('init', given, {
     threads: undefined,
     relaxedSimd: undefined,
+    wideVectors: undefined,
+    winograd: undefined,
     maxMemory: undefined,
     wasm: undefined,
     workerUrl: undefined,
   });
-  const { threads, relaxedSimd, maxMemory, workerUrl: url } = options;
+  const { threads, relaxedSimd, wideVectors, winograd, maxMemory, workerUrl: url } = options;
   if (threads !== undefined) checkInteger('init', 'threads', threads, 1);
   if (relaxedSimd !== undefined) checkBoolean('init', 'relaxedSimd', relaxedSimd);
+  if (wideVectors !== undefined) checkBoolean('init', 'wideVectors', wideVectors);
+  if (winograd !== undefined) checkBoolean('init', 'winograd', winograd);
   if (maxMemory !== undefined) checkInteger('init', 'maxMemory', maxMemory, LEAST_MEMORY);
   if (url !== undefined && locationOf(url) === null) {
     throw invalid(`init: workerUrl must be a string or a URL, not ${show(url)}`);
@@ -68,20 +82,24 @@ const variantFor = ({ relaxedSimd }: InitOptions) =>
 const identityOf = (wasm: unknown): unknown => locationOf(wasm) ?? wasm;
 
 async function start(options: InitOptions): Promise<void> {
+  const { wideVectors, winograd } = options;
+  if (wideVectors) askForPairing();
   const compiled = await compileCore(options.wasm, variantFor(options));
   if (options.relaxedSimd !== undefined && compiled.variant !== variantFor(options)) {
     throw invalid(`init: relaxedSimd does not agree with wasm, a ${compiled.variant} build`);
   }
   // In Node an op may have started the runtime in the meantime.
   if (currentCore() !== null) return;
-  startCore({ ...compiled, maxMemory: options.maxMemory ?? null });
+  startCore({ ...compiled, wideVectors, winograd, maxMemory: options.maxMemory ?? null });
   state.wasm = identityOf(options.wasm);
   setWorkerUrl(locationOf(options.workerUrl));
 }
 
-function checkUnchanged({ settings }: Core, options: InitOptions): void {
+function checkUnchanged({ settings, vectorBits }: Core, options: InitOptions): void {
   const unchanged = {
     relaxedSimd: variantFor(options) === settings.variant,
+    wideVectors: options.wideVectors === (settings.wideVectors ?? vectorBits === 256),
+    winograd: options.winograd === (settings.winograd ?? true),
     maxMemory: options.maxMemory === settings.maxMemory,
     wasm: identityOf(options.wasm) === state.wasm,
     workerUrl: locationOf(options.workerUrl) === workerUrl(),
@@ -130,8 +148,13 @@ export function reset(): Promise<void> {
   });
 }
 
-/** The version, the build in use and the number of threads. */
-export function info(): { version: string; simd: 'simd128' | 'relaxed'; threads: number } {
-  const { settings } = currentCore() ?? liveCore();
-  return { version: RUSHLIGHT_VERSION, simd: settings.variant, threads: threadCount() };
+/** The version, the build in use, the width of its vectors and the number of threads. */
+export function info(): {
+  version: string;
+  simd: 'simd128' | 'relaxed';
+  vectorBits: 128 | 256;
+  threads: number;
+} {
+  const { settings, vectorBits } = currentCore() ?? liveCore();
+  return { version: RUSHLIGHT_VERSION, simd: settings.variant, vectorBits, threads: threadCount() };
 }

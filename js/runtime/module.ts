@@ -7,6 +7,12 @@ import { readLocation } from './host';
 /** A core to run in place of the embedded one. */
 export type WasmSource = ArrayBuffer | ArrayBufferView | WebAssembly.Module | URL | string;
 
+// A data: URL holds the whole core.
+const LONGEST_LOCATION = 300;
+
+const WITHOUT_IMPORTS =
+  "Where import() or compiling from bytes is forbidden, as in service workers and on Cloudflare, pass the package's rushlight/core.wasm as init({wasm})";
+
 // Tags work across realms, unlike instanceof.
 const hasTag = (value: unknown, tag: string): boolean =>
   Object.prototype.toString.call(value) === `[object ${tag}]`;
@@ -26,7 +32,7 @@ async function readBytes(source: WasmSource): Promise<Uint8Array<ArrayBuffer>> {
   }
   const found = await readLocation(location);
   if (ArrayBuffer.isView(found)) return found;
-  if (!found.ok) throw new Error(`${location} gave status ${found.status}`);
+  if (!found.ok) throw new Error(`the server gave status ${found.status}`);
   return new Uint8Array(await found.arrayBuffer());
 }
 
@@ -45,6 +51,9 @@ export async function compileCore(
     return { module, bytes, variant: names.includes('usesRelaxedSimd') ? 'relaxed' : 'simd128' };
   } catch (cause) {
     if (cause instanceof RushlightError) throw cause;
-    throw new RushlightError('INIT', `init: cannot load the core: ${cause}`, { cause });
+    const place = locationOf(source)?.slice(0, LONGEST_LOCATION);
+    const problem = `init: cannot load the core${place ? ` from ${place}` : ''}: ${cause}`;
+    const advice = source === undefined ? `. ${WITHOUT_IMPORTS}` : '';
+    throw new RushlightError('INIT', problem + advice, { cause });
   }
 }

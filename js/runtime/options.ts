@@ -1,5 +1,6 @@
 // The calling convention, for functions and constructors that are not ops.
-import { invalid, show } from './errors';
+import { invalid, OWN_COPY, show } from './errors';
+import { warnOnce } from './warnings';
 
 /** Whether `value` is an object literal, from any realm. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
@@ -68,8 +69,26 @@ export function checkBoolean(subject: string, name: string, value: unknown): boo
   throw invalid(`${subject}: ${name} must be true or false, not ${show(value)}`);
 }
 
+// A Proxy may throw at any look: one that is revoked, or settings that refuse unknown names.
+export function unlessRefused<T>(look: () => T, otherwise: T): T {
+  try {
+    return look();
+  } catch {
+    return otherwise;
+  }
+}
+
 export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | null)?.then === 'function';
+
+const isOwnTensor = (value: unknown): boolean =>
+  (value as { [OWN_COPY]?: true } | null)?.[OWN_COPY] === true;
+
+const isGenerator = (value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  'throw' in value &&
+  /Generator$/.test(String(Reflect.get(value, Symbol.toStringTag)));
 
 /** Calls `fn`, and refuses one that is async, since its work would outlive the caller's set-up. */
 export function callSynchronous<T>(subject: string, advice: string, fn: () => T): T {
@@ -77,6 +96,13 @@ export function callSynchronous<T>(subject: string, advice: string, fn: () => T)
   const refusal = () => invalid(`${subject}: the function must not be async; ${advice}`);
   if (Reflect.get(fn, Symbol.toStringTag) === 'AsyncFunction') throw refusal();
   const result = fn();
+  // A tensor is slow to say which names it lacks.
+  if (unlessRefused(() => isOwnTensor(result), false)) return result;
+  if (unlessRefused(() => isGenerator(result), false)) {
+    warnOnce(
+      `${subject}: a generator's body runs after ${subject} has returned, and so outside it; call ${subject} inside the generator, between its yields`,
+    );
+  }
   if (!isThenable(result)) return result;
   // The refusal is the error to report, not whatever the orphaned work runs into afterwards.
   result.then(undefined, () => {});

@@ -17,8 +17,8 @@ export function userFrames(): string[] {
     .filter((frame) => /:\d+\)?$/.test(frame) && !NOT_THE_USERS.test(frame));
   // Only after a function's name is it clear where the path starts, since paths may hold ( and @.
   const library = frames[0]?.replace(/^.*?[(@]|(:\d+)+\)?$/g, '');
-  // In Node the library has a second file.
-  const files = [`${library}:`, `${library?.replace(/js$/, 'whole.js')}:`];
-  const outside = frames.filter((frame) => !files.some((file) => frame.includes(file)));
+  // Unless it has been bundled, the library is all the files in its folder.
+  const place = library?.match(/.*[\\/]dist[\\/](node|browser)[\\/]/)?.[0] ?? `${library}:`;
+  const outside = frames.filter((frame) => !frame.includes(place));
   return outside.length > 0 ? outside : frames;
 }

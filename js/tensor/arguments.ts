@@ -1,4 +1,5 @@
 // Writes JavaScript values into the argument slots that wasm/boundary/calls.c reads.
+import { type Complex, isComplexNumber } from '../runtime/complex';
 import type { Core } from '../runtime/core';
 import { DTYPES, type DType, isTypedArray } from '../runtime/dtypes';
 import { addressIn } from '../runtime/handle';
@@ -7,7 +8,7 @@ import { Generator } from '../runtime/random';
 import { Tensor } from './tensor';
 
 /** A tensor or a plain value. A safe integer acts as a Python int, and any other number as a float. */
-export type Operand = Tensor | number | bigint | boolean;
+export type Operand = Tensor | number | bigint | boolean | Complex;
 
 /** An integer. */
 export type Int = number | bigint;
@@ -66,6 +67,7 @@ const FLOAT_NUMBER = 1;
 const INT_NUMBER = 2;
 const BOOL_NUMBER = 3;
 const INT_LIST = 4;
+const COMPLEX_NUMBER = 5;
 
 /** @internal Generators in the inbox, whose streams are read back after the call. */
 export const sentGenerators: [generator: Generator, offset: number][] = [];
@@ -91,13 +93,20 @@ const writeSize: Writer = (core, at, value) =>
   writeInteger(core, at, typeof value === 'bigint' ? Number(value) : value);
 
 const writeTensor: Writer = (core, at, value) =>
-  value instanceof Tensor && writeWords(core, at, addressIn(core, value), NOT_A_NUMBER);
+  value instanceof Tensor && writeWords(core, at, addressIn(value), NOT_A_NUMBER);
 
 const writeFloat: Writer = (core, at, value) => {
   const type = typeof value;
   if (type !== 'number' && type !== 'bigint' && type !== 'boolean') return false;
   core.f64[at >>> 1] = Number(value);
   return true;
+};
+
+const writeComplex: Writer = (core, at, value) => {
+  if (!isComplexNumber(value)) return false;
+  const offset = claimInbox(16);
+  core.f64.set([value.re, value.im], (inbox.address + offset) >>> 3);
+  return writeWords(core, at, 0, COMPLEX_NUMBER) && writeWords(core, at + 2, offset, 2);
 };
 
 const writeDatum: Writer = (core, at, value) => {
@@ -109,7 +118,7 @@ const writeDatum: Writer = (core, at, value) => {
     case 'boolean':
       return writeWords(core, at, 0, BOOL_NUMBER) && writeInteger(core, at + 2, Number(value));
     default:
-      return writeTensor(core, at, value);
+      return writeTensor(core, at, value) || writeComplex(core, at, value);
   }
 };
 
@@ -124,7 +133,7 @@ const writeTensors: Writer = (core, at, value) => {
   const first = (inbox.address + offset) >>> 2;
   for (let i = 0; i < value.length; i++) {
     if (!(value[i] instanceof Tensor)) return false;
-    core.i32[first + i] = addressIn(core, value[i]);
+    core.i32[first + i] = addressIn(value[i]);
   }
   return writeWords(core, at, offset, value.length);
 };

@@ -1,4 +1,5 @@
 // Makes the JavaScript functions and methods of the ops from their signatures.
+import { isComplexNumber } from '../runtime/complex';
 import { type Core, liveCore } from '../runtime/core';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { takeError } from '../runtime/failure';
@@ -66,7 +67,7 @@ function checkFits(subject: string, result: Tensor, out: Tensor): void {
 function callWithOut(core: Core, signature: Signature, out: unknown): unknown {
   const { name, fields } = signature;
   if (!fields) {
-    callCore(core, signature, addressIn(core, checkTensor(name, 'out', out)), false);
+    callCore(core, signature, addressIn(checkTensor(name, 'out', out)), false);
     return out;
   }
   if (!Array.isArray(out) || out.length !== fields.length) {
@@ -102,7 +103,8 @@ function invoke(overloads: Overload[], args: unknown[], inPlace: boolean): unkno
   let count = args.length;
   while (count > 0 && args[count - 1] === undefined) count--;
   const last = args[count - 1];
-  const named = !(last instanceof Tensor) && isPlainObject(last) ? last : null;
+  const named =
+    !(last instanceof Tensor) && isPlainObject(last) && !isComplexNumber(last) ? last : null;
   if (named !== null) count--;
 
   let nearest: Mismatch | null = null;
@@ -114,7 +116,7 @@ function invoke(overloads: Overload[], args: unknown[], inPlace: boolean): unkno
     }
     const { signature } = overloads[i];
     if (inPlace) {
-      callCore(core, signature, addressIn(core, args[0] as Tensor), true);
+      callCore(core, signature, addressIn(args[0] as Tensor), true);
       return args[0];
     }
     if (named !== null) return callWithOptions(core, signature, named);

@@ -1,5 +1,6 @@
 // Tensors from JavaScript data.
-import { empty } from '../generated/functions';
+import { empty, viewAsComplex } from '../generated/functions';
+import { type Complex, isComplexDtype, isComplexNumber } from '../runtime/complex';
 import { liveCore } from '../runtime/core';
 import {
   ARRAYS,
@@ -7,6 +8,7 @@ import {
   DTYPES,
   type DType,
   dtypeOfArray,
+  type HalfArray,
   isTypedArray,
   type TypedArray,
 } from '../runtime/dtypes';
@@ -19,11 +21,12 @@ import { Tensor } from './tensor';
 import { borrowElements } from './values';
 
 /** What `tensor` takes: a value, a typed array, a tensor, or nested arrays of those. */
-export type TensorData = number | bigint | boolean | TypedArray | Tensor | readonly TensorData[];
+export type TensorData =
+  number | bigint | boolean | Complex | TypedArray | HalfArray | Tensor | readonly TensorData[];
 
 /** The options of `tensor`. */
 export interface TensorOptions {
-  /** By default numbers give float32, bigints int64 and booleans bool; a typed array keeps its type. */
+  /** By default numbers give float32, bigints int64, booleans bool and `{re, im}` complex64; a typed array keeps its type. */
   dtype?: DType | null;
   /** The shape to give the values, if not that of their nesting. One size may be -1. */
   shape?: readonly number[] | null;
@@ -45,6 +48,8 @@ function fromTypedArray(array: TypedArray): Tensor {
   }
   if (array[Symbol.toStringTag] === 'Uint32Array') {
     (elements as BigInt64Array).set(BigInt64Array.from(array as Uint32Array, BigInt));
+  } else if (result.dtype === 'float16') {
+    (elements as Uint16Array).set(new Uint16Array(array.buffer, array.byteOffset, array.length));
   } else if (array.length > 0) {
     (elements as Float64Array).set(array as Float64Array);
   }
@@ -53,7 +58,7 @@ function fromTypedArray(array: TypedArray): Tensor {
 
 const asList = (value: unknown): unknown => {
   if (!(value instanceof Tensor)) return value;
-  if (value.dtype === 'bool') return value.tolist();
+  if (value.dtype === 'bool' || value.isComplex()) return value.tolist();
   // Typed arrays hold every int64, which tolist does not.
   if (value.ndim > 1) return value.detach().unbind();
   return value.ndim === 1 ? value.toTypedArray() : value.toTypedArray()[0];
@@ -70,7 +75,7 @@ function shapeOfNesting(values: unknown): number[] {
   return level instanceof Tensor ? [...shape, ...level.shape] : shape;
 }
 
-type Leaf = number | bigint | boolean;
+type Leaf = number | bigint | boolean | Complex;
 
 function forEachLeaf(values: unknown, shape: number[], visit: (leaf: Leaf) => void): void {
   const walk = (given: unknown, dim: number): void => {
@@ -83,8 +88,12 @@ function forEachLeaf(values: unknown, shape: number[], visit: (leaf: Leaf) => vo
       );
     }
     if (isList(value)) for (let i = 0; i < value.length; i++) walk(value[i], dim + 1);
-    else if (/^(number|bigint|boolean)$/.test(typeof value)) visit(value as Leaf);
-    else throw invalid(`tensor: values must be numbers, bigints or booleans, not ${show(value)}`);
+    else if (/^(number|bigint|boolean)$/.test(typeof value) || isComplexNumber(value))
+      visit(value as Leaf);
+    else
+      throw invalid(
+        `tensor: values must be numbers, bigints, booleans or {re, im}, not ${show(value)}`,
+      );
   };
   walk(values, 0);
 }
@@ -98,17 +107,30 @@ function dtypeOfRows(values: unknown): DType | null {
   return first && values.every((row) => dtypeOfRows(row) === first) ? first : null;
 }
 
+function stageComplex(values: unknown, shape: number[]): Tensor {
+  const staged = empty(shape, { dtype: 'complex128' });
+  const parts = borrowElements(staged);
+  let next = 0;
+  forEachLeaf(values, shape, (leaf) => {
+    parts[next++] = typeof leaf === 'object' ? leaf.re : Number(leaf);
+    parts[next++] = typeof leaf === 'object' ? leaf.im : 0;
+  });
+  return staged;
+}
+
 // Values are staged exactly, as float64 or int64, and the core casts them by its one rule.
 function fromNested(values: unknown, dtype: DType | null): Tensor {
   const shape = shapeOfNesting(values);
   let staged = empty(shape, { dtype: 'float64' });
   const doubles = borrowElements(staged);
-  const seen = { number: false, bigint: false, boolean: false };
+  const seen = { number: false, bigint: false, boolean: false, object: false };
   let next = 0;
   forEachLeaf(values, shape, (leaf) => {
     seen[typeof leaf as keyof typeof seen] = true;
     doubles[next++] = Number(leaf);
   });
+  if (seen.object)
+    return stageComplex(values, shape).to(dtype ?? dtypeOfRows(values) ?? 'complex64');
   const natural = seen.number || next === 0 ? 'float32' : seen.bigint ? 'int64' : 'bool';
   const wanted = dtype ?? dtypeOfRows(values) ?? natural;
   if (seen.bigint && /int/.test(wanted)) {
@@ -149,12 +171,23 @@ export function tensor(values: TensorData, options?: TensorOptions): Tensor {
   });
 }
 
+/** @internal The inverse of `toTypedArray`. */
+export function fromElements(elements: TypedArray, dtype: DType, shape: number[]): Tensor {
+  if (!isComplexDtype(dtype)) return tensor(elements, { dtype, shape });
+  return scope(() =>
+    reshaped(viewAsComplex(tensor(elements, { shape: [elements.length / 2, 2] })), shape),
+  );
+}
+
 /** @internal Whether the array looks at the core's memory. Each growth gives that a new buffer object. */
 export const isInCoreMemory = (array: ArrayBufferView): boolean =>
   liveCore().buffers.has(array.buffer);
 
 /** A tensor on the array's own memory if that lies inside a live storage, and otherwise a copy. */
-export function from(array: TypedArray, options?: { shape?: readonly number[] | null }): Tensor {
+export function from(
+  array: TypedArray | HalfArray,
+  options?: { shape?: readonly number[] | null },
+): Tensor {
   if (!isTypedArray(array)) throw invalid(`from: expected a typed array, not ${show(array)}`);
   const { shape } = readOptions('from', options, { shape: null });
   const dtype = dtypeOfArray(array);

@@ -6,7 +6,7 @@ import { bindArguments } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import type { Operand } from './arguments';
 import { tensor } from './create';
-import { defineMembers, Tensor } from './tensor';
+import { checkTensor, defineMembers, Tensor } from './tensor';
 
 type IndexList = TypedArray | readonly (number | bigint | boolean | IndexList)[];
 
@@ -77,7 +77,7 @@ function encode(subject: string, items: readonly IndexItem[]): [number[], Tensor
     if (item === null || item === '...') fields.push(item ? ELLIPSIS : NEW_AXIS, 0, 0, 0);
     else if (typeof item === 'string') addSlice(subject, fields, item);
     else if (item instanceof Tensor || isList(item)) {
-      const indices = item instanceof Tensor ? item : tensorOfList(item);
+      const indices = isList(item) ? tensorOfList(item) : checkTensor(subject, 'an index', item);
       tensors.push(indices);
       fields.push(indices.dtype === 'bool' ? MASK : INDICES, indices.ndim, 0, 0);
     } else if (Number.isSafeInteger(typeof item === 'bigint' ? Number(item) : item)) {

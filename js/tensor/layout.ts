@@ -7,6 +7,7 @@ export interface Layout {
   numel: number;
   offset: number;
   contiguous: boolean;
+  /** 0 for a parameter that waits for a state. */
   dataAddress: number;
   shape: readonly number[];
   strides: readonly number[];

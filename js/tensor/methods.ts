@@ -1,5 +1,7 @@
 // Installs the generated methods, and the shorthands that are spelled differently from any op.
+import { imag, real } from '../generated/functions';
 import { opMethods } from '../generated/methods';
+import { scope } from '../runtime/scope';
 import { checkTensor, defineMembers, type Tensor } from './tensor';
 
 declare module './tensor' {
@@ -8,10 +10,20 @@ declare module './tensor' {
     readonly T: Tensor;
     /** A view with the last two dimensions swapped. */
     readonly mT: Tensor;
+    /** The conjugate of `mT`: a copy if it is complex. */
+    readonly mH: Tensor;
+    /** A view of the real parts. */
+    readonly real: Tensor;
+    /** A view of a complex tensor's imaginary parts. */
+    readonly imag: Tensor;
     /** `to('float32')`. */
     float(): Tensor;
     /** `to('float64')`. */
     double(): Tensor;
+    /** `to('float16')`. */
+    half(): Tensor;
+    /** `to('bfloat16')`. */
+    bfloat16(): Tensor;
     /** `to('int64')`. */
     long(): Tensor;
     /** `to('int32')`. */
@@ -42,11 +54,26 @@ defineMembers({
   get mT() {
     return this.transpose(-2, -1);
   },
+  get mH() {
+    return this.isComplex() ? scope(() => this.mT.conj()) : this.mT;
+  },
+  get real() {
+    return real(this);
+  },
+  get imag() {
+    return imag(this);
+  },
   float() {
     return this.to('float32');
   },
   double() {
     return this.to('float64');
+  },
+  half() {
+    return this.to('float16');
+  },
+  bfloat16() {
+    return this.to('bfloat16');
   },
   long() {
     return this.to('int64');

@@ -48,8 +48,8 @@ function addressSpace(subject: string, core: Core, value: Memory): object {
 
 function compare(subject: string, a: Memory, b: Memory, maxWork: number): number {
   const core = liveCore();
-  const tensorA = a instanceof Tensor ? addressIn(core, a) : 0;
-  const tensorB = b instanceof Tensor ? addressIn(core, b) : 0;
+  const tensorA = a instanceof Tensor ? addressIn(a) : 0;
+  const tensorB = b instanceof Tensor ? addressIn(b) : 0;
   if (addressSpace(subject, core, a) !== addressSpace(subject, core, b)) return DISJOINT;
   const { byteOffset: startA, byteLength: bytesA } = a instanceof Tensor ? NO_RANGE : a;
   const { byteOffset: startB, byteLength: bytesB } = b instanceof Tensor ? NO_RANGE : b;

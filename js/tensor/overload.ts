@@ -1,6 +1,7 @@
 // Matches one call's arguments to one signature of an op.
 import type { Core } from '../runtime/core';
 import { invalid, RushlightError, show } from '../runtime/errors';
+import { isUsable, unusable } from '../runtime/handle';
 import { inbox } from '../runtime/inbox';
 import { unknownName } from '../runtime/options';
 import { expectedBy, type Signature, sentGenerators, type Writer, writerOf } from './arguments';
@@ -57,11 +58,23 @@ export class Overload {
       if (spreads && i >= spreadAt) value = i === spreadAt ? args.slice(i, count) : undefined;
       if (value === undefined && named !== null) value = named[names[i]];
       if (value === undefined) value = fallbacks[i];
-      if (!writers[i](core, firstWord + 4 * i, value) && !this.writeItem(core, i, value)) {
-        return this.wrongValue(i, value);
+      try {
+        if (writers[i](core, firstWord + 4 * i, value) || this.writeItem(core, i, value)) continue;
+      } catch (error) {
+        throw this.namedError(i, value) ?? error;
       }
+      return this.wrongValue(i, value);
     }
     return null;
+  }
+
+  /** The error for a freed tensor in parameter `i`, if it has one. */
+  private namedError(i: number, value: unknown): Error | null {
+    const items = [value].flat();
+    const place = items.findIndex((item) => item instanceof Tensor && !isUsable(item));
+    if (place < 0) return null;
+    const name = this.names[i] + (Array.isArray(value) ? `[${place}]` : '');
+    return unusable(items[place] as Tensor, `${this.subject}: ${name}`);
   }
 
   // As in PyTorch, a tensor of one integer may stand for an integer. Reading it calls no op.

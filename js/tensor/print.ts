@@ -1,6 +1,11 @@
 // How a tensor shows itself.
-import { ARRAYS, type DataArray, isFloatDtype } from '../runtime/dtypes';
+
+import { type Complex, elementOf, isComplexDtype, partsOf } from '../runtime/complex';
+import { liveCore } from '../runtime/core';
+import { ARRAYS, type DataArray, DTYPE_TABLE, isFloatDtype } from '../runtime/dtypes';
 import { invalid } from '../runtime/errors';
+import { valuesOf } from '../runtime/half';
+import { isLost } from '../runtime/handle';
 import { defineMembers, type Tensor } from './tensor';
 
 declare module './tensor' {
@@ -16,7 +21,7 @@ const MOST_SHOWN = 2000;
 const LINE_WIDTH = 80;
 const PREFIX = 'tensor(';
 
-type Element = number | bigint;
+type Element = number | bigint | Complex;
 type Shown = Element | null | Shown[]; // null stands for what is left out
 
 /** @internal Any strided elements, whether in a live tensor or read from a file. */
@@ -56,6 +61,12 @@ function floatFormat(values: number[]): (value: number) => string {
   };
 }
 
+function complexFormat(values: Complex[]): (value: Complex) => string {
+  const real = floatFormat(values.map(({ re }) => re));
+  const imaginary = floatFormat(values.map(({ im }) => im));
+  return ({ re, im }) => `${real(re)}${im < 0 ? '-' : '+'}${imaginary(Math.abs(im))}i`;
+}
+
 /** @internal The nested brackets, for text whose first line starts at column `indent`. */
 export function formatElements(source: Printable, indent: number): string {
   if (source.shape.includes(0)) return '[]';
@@ -63,6 +74,7 @@ export function formatElements(source: Printable, indent: number): string {
   const shown = pickElements(source, flat);
   let format = (value: Element): string => String(source.dtype === 'bool' ? value !== 0 : value);
   if (isFloatDtype(source.dtype)) format = floatFormat(flat as number[]) as typeof format;
+  if (isComplexDtype(source.dtype)) format = complexFormat(flat as Complex[]) as typeof format;
   const width = Math.max(...flat.map((value) => format(value).length));
 
   const render = (item: Shown, dim: number): string => {
@@ -83,14 +95,19 @@ export function formatElements(source: Printable, indent: number): string {
 
 function describe(tensor: Tensor): string {
   if (tensor.address === 0) return 'tensor(<disposed>)';
-  if (tensor.core.crash !== null) return 'tensor(<lost in a crash>)';
+  if (isLost(tensor)) return 'tensor(<lost in a crash>)';
   const { dtype, shape, strides, dataAddress } = tensor.layout;
   const Elements = ARRAYS[dtype];
   const at = (offset: number): DataArray =>
-    new Elements(tensor.core.u8.buffer, dataAddress + offset * Elements.BYTES_PER_ELEMENT, 1);
-  const source = { dtype, shape, strides, elementAt: (offset: number) => at(offset)[0] };
+    new Elements(
+      liveCore().u8.buffer,
+      dataAddress + offset * DTYPE_TABLE[dtype].size,
+      partsOf(dtype),
+    );
+  const elementAt = (offset: number) => elementOf(valuesOf(at(offset), dtype), dtype, 0);
+  const source = { dtype, shape, strides, elementAt };
   const parts = [
-    formatElements(source, PREFIX.length),
+    dataAddress === 0 ? '<not loaded>' : formatElements(source, PREFIX.length),
     `shape=[${shape.join(', ')}]`,
     `dtype=${dtype}`,
   ];

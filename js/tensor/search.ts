@@ -30,6 +30,10 @@ declare module './tensor' {
     unique(options: WithExtras): Tensor[];
     /** The distinct values, in order. */
     unique(options?: UniqueOptions): Tensor;
+    /** The values without their immediate repeats, followed by the extras asked for. */
+    uniqueConsecutive(options: WithExtras): Tensor[];
+    /** The values without their immediate repeats. */
+    uniqueConsecutive(options?: Omit<UniqueOptions, 'sorted'>): Tensor;
   }
 }
 
@@ -51,11 +55,23 @@ export function unique(input: Tensor, options: WithExtras): Tensor[];
 export function unique(input: Tensor, options?: UniqueOptions): Tensor;
 export function unique(input: Tensor, ...rest: unknown[]): Tensor | Tensor[] {
   const defaults = { sorted: true, returnInverse: false, returnCounts: false, dim: null };
-  const { dim, ...flags } = bindArguments('unique', rest, defaults);
-  for (const [name, flag] of Object.entries(flags)) checkBoolean('unique', name, flag);
+  return distinct('unique', input, bindArguments('unique', rest, defaults));
+}
+
+/** The values without their immediate repeats, followed by the extras asked for. */
+export function uniqueConsecutive(input: Tensor, options: WithExtras): Tensor[];
+/** The values without their immediate repeats. */
+export function uniqueConsecutive(input: Tensor, options?: Omit<UniqueOptions, 'sorted'>): Tensor;
+export function uniqueConsecutive(input: Tensor, ...rest: unknown[]): Tensor | Tensor[] {
+  const defaults = { returnInverse: false, returnCounts: false, dim: null };
+  return distinct('uniqueConsecutive', input, bindArguments('uniqueConsecutive', rest, defaults));
+}
+
+function distinct(subject: string, input: Tensor, { dim = null, ...flags }: UniqueOptions) {
+  for (const [name, flag] of Object.entries(flags)) checkBoolean(subject, name, flag);
   const wanted = [true, flags.returnInverse, flags.returnCounts];
   return scope(() => {
-    const results = findUnique(input, dim).filter((_, i) => wanted[i]);
+    const results = findUnique(input, dim, subject !== 'unique').filter((_, i) => wanted[i]);
     return results.length > 1 ? results : results[0];
   });
 }
@@ -66,5 +82,8 @@ defineMembers({
   },
   unique(...rest: []) {
     return unique(this, ...rest);
+  },
+  uniqueConsecutive(...rest: []) {
+    return uniqueConsecutive(this, ...rest);
   },
 });

@@ -1,9 +1,10 @@
 import type { OpMethods } from '../generated/methods';
+import { isComplexDtype } from '../runtime/complex';
 import { Core, liveCore } from '../runtime/core';
-import { ARRAYS, type DType, isFloatDtype } from '../runtime/dtypes';
+import { DTYPE_TABLE, type DType, isFloatDtype } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { checked } from '../runtime/guard';
-import { addressIn, Handle } from '../runtime/handle';
+import { addressIn, Handle, isUsable, unusable } from '../runtime/handle';
 import { sendText } from '../runtime/inbox';
 import { isPlainObject, REQUIRED, readOptions } from '../runtime/options';
 import { type Layout, readLayout } from './layout';
@@ -20,14 +21,14 @@ export class Tensor extends Handle {
   constructor(core: Core, address: number) {
     if (!(core instanceof Core))
       throw invalid('make a tensor with rl.tensor(values), not with new');
-    super(core, address);
+    super(address);
     this.cachedLayout = null;
   }
 
   /** @internal Throws if the tensor can no longer be used. */
   get layout(): Layout {
     const address = addressOf(this);
-    this.cachedLayout ??= readLayout(this.core, address);
+    this.cachedLayout ??= readLayout(liveCore(), address);
     return this.cachedLayout;
   }
 
@@ -82,7 +83,7 @@ export class Tensor extends Handle {
 
   /** The bytes in one element. */
   elementSize(): number {
-    return ARRAYS[this.dtype].BYTES_PER_ELEMENT;
+    return DTYPE_TABLE[this.dtype].size;
   }
 
   /** Whether the elements are dense and in row-major order. */
@@ -90,15 +91,20 @@ export class Tensor extends Handle {
     return this.layout.contiguous;
   }
 
-  /** Whether the dtype is float32 or float64. */
+  /** Whether the dtype is a real float. */
   isFloatingPoint(): boolean {
     return isFloatDtype(this.dtype);
+  }
+
+  /** Whether the dtype is complex64 or complex128. */
+  isComplex(): boolean {
+    return isComplexDtype(this.dtype);
   }
 
   /** An optional label, shown in sanitizer reports and core dumps. */
   get name(): string | null {
     const text = liveCore().exports.getName(addressOf(this));
-    return text === 0 ? null : this.core.readText(text);
+    return text === 0 ? null : liveCore().readText(text);
   }
 
   set name(name: string | null) {
@@ -106,8 +112,9 @@ export class Tensor extends Handle {
     if (name !== null && (typeof name !== 'string' || name.includes('\0'))) {
       throw invalid(`name: expected null or a string without NUL characters, not ${show(name)}`);
     }
-    const bytes = sendText(this.core, name ?? '');
+    const bytes = sendText(liveCore(), name ?? '');
     checked((exports) => exports.setName(address, bytes));
+    this.epitaph = name || 0;
   }
 }
 
@@ -122,11 +129,14 @@ function entry(subject: string, list: readonly number[], given: unknown): number
 }
 
 /** @internal The address of a tensor that can still be used. */
-export const addressOf = (tensor: Tensor): number => addressIn(liveCore(), tensor);
+export const addressOf = (tensor: Tensor): number => {
+  liveCore();
+  return addressIn(tensor);
+};
 
 /** @internal Another handle on the same tensor, in the current scope. */
 export const newHandle = (tensor: Tensor): Tensor =>
-  new Tensor(tensor.core, liveCore().exports.duplicate(addressOf(tensor)));
+  new Tensor(liveCore(), liveCore().exports.duplicate(addressOf(tensor)));
 
 /** @internal Takes over the references in a list from rl_hand_over_list. */
 export function adoptList(core: Core, list: number): (Tensor | null)[] {
@@ -137,8 +147,10 @@ export function adoptList(core: Core, list: number): (Tensor | null)[] {
 
 /** @internal */
 export function checkTensor(subject: string, name: string, value: unknown): Tensor {
-  if (value instanceof Tensor) return value;
-  throw invalid(`${subject}: ${name} must be a tensor, not ${show(value)}`);
+  if (!(value instanceof Tensor))
+    throw invalid(`${subject}: ${name} must be a tensor, not ${show(value)}`);
+  if (!isUsable(value)) throw unusable(value, `${subject}: ${name}`);
+  return value;
 }
 
 /** @internal Installs members that a module has added to the Tensor interface. */

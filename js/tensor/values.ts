@@ -1,50 +1,80 @@
 // Reading a tensor's elements from JavaScript.
-import type { Core } from '../runtime/core';
+
+import { type Complex, elementOf, partsOf } from '../runtime/complex';
+import { liveCore } from '../runtime/core';
 import { ARRAYS, type DataArray, type DType } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
+import { isHalfDtype, valuesOf } from '../runtime/half';
+import { leaseStorage } from '../runtime/handle';
+import type { Layout } from './layout';
 import { addressOf, defineMembers, type Tensor } from './tensor';
 
 /** Nested arrays of elements, or one element for a 0-d tensor. */
 export type NestedValues = number | boolean | NestedValues[];
+
+/** The array that holds the elements of a dtype. */
+export type ArrayOf<D extends DType> = {
+  bool: Uint8Array;
+  uint8: Uint8Array;
+  int8: Int8Array;
+  int16: Int16Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  float16: Uint16Array;
+  bfloat16: Uint16Array;
+  float32: Float32Array;
+  float64: Float64Array;
+  complex64: Float32Array;
+  complex128: Float64Array;
+}[D];
 
 declare module './tensor' {
   interface Tensor {
     /**
      * A typed array on the tensor's own memory: writes go both ways, unseen by autograd. It survives
      * memory growth, and it and its `subarray`s keep the memory alive. The tensor must be contiguous.
+     * Half precision shows its bits, in a `Uint16Array`, and complex numbers their two parts in turn.
      */
     readonly data: DataArray;
-    /** A row-major copy of the elements, safe to hand to any web API. */
-    toTypedArray(): DataArray;
-    /** The elements as nested arrays of numbers, or of booleans. */
+    /** `data`, with the type of its array. It throws unless the tensor has this dtype. */
+    dataAs<D extends DType>(dtype: D): ArrayOf<D>;
+    /** A row-major copy of the elements, safe to hand to any web API. Half precision gives float32. */
+    toTypedArray<T extends DataArray = DataArray>(): T;
+    /** The elements as nested arrays of numbers, booleans or `{re, im}`. */
     tolist<T = NestedValues>(): T;
-    /** The only element, as a number. For a bool tensor it is a boolean: write `item<boolean>()`. */
-    item<T extends number | boolean = number>(): T;
+    /** The only element, as a number. For a bool or complex tensor, write `item<boolean>()` or `item<Complex>()`. */
+    item<T extends number | boolean | Complex = number>(): T;
   }
+}
+
+function checkLoaded(tensor: Tensor): void {
+  if (tensor.layout.dataAddress !== 0) return;
+  throw new RushlightError(
+    'STATE',
+    `${tensor.name ?? 'a parameter'} was made under skipInit, and has no values until loadStateDict gives it some`,
+  );
 }
 
 /** @internal The elements of a contiguous tensor, valid only while the tensor lives. */
 export function borrowElements(tensor: Tensor): DataArray {
+  checkLoaded(tensor);
   const { dtype, dataAddress, numel } = tensor.layout;
-  return new ARRAYS[dtype](tensor.core.u8.buffer, dataAddress, numel);
+  return new ARRAYS[dtype](liveCore().u8.buffer, dataAddress, numel * partsOf(dtype));
 }
 
 function withElements<T>(tensor: Tensor, read: (elements: DataArray) => T): T {
-  if (tensor.layout.contiguous) return read(borrowElements(tensor));
+  const widens = isHalfDtype(tensor.dtype);
+  if (tensor.layout.contiguous && !widens) return read(borrowElements(tensor));
   const detached = tensor.detach();
   let dense: Tensor | undefined;
   try {
-    dense = detached.contiguous();
+    dense = widens ? detached.to('float32') : detached.contiguous();
     return read(borrowElements(dense));
   } finally {
     dense?.dispose();
     detached.dispose();
   }
 }
-
-const storageRegistry = new FinalizationRegistry<[Core, number]>(([core, storage]) => {
-  if (core.crash === null) core.exports.releaseStorage(storage);
-});
 
 // A subarray refers to the whole Wasm memory and not to its parent, so each is tied to the token
 // whose collection releases the storage.
@@ -56,9 +86,11 @@ function tie(array: DataArray, token: object): DataArray {
   });
 }
 
-const liveArrays = new WeakMap<Tensor, DataArray>();
+// By layout, since a parameter gets a new one with new memory.
+const liveArrays = new WeakMap<Layout, DataArray>();
 
 function liveArray(tensor: Tensor): DataArray {
+  checkLoaded(tensor);
   const { contiguous, shape, strides } = tensor.layout;
   if (!contiguous) {
     throw new RushlightError(
@@ -66,13 +98,13 @@ function liveArray(tensor: Tensor): DataArray {
       `data: shape ${show(shape)} with strides ${show(strides)} is not contiguous; use contiguous() or toTypedArray()`,
     );
   }
-  const token = {};
-  const { core } = tensor;
-  storageRegistry.register(token, [core, core.exports.retainStorage(addressOf(tensor))]);
+  const token = leaseStorage(liveCore().exports.retainStorage(addressOf(tensor)));
   return tie(borrowElements(tensor), token);
 }
 
-function toPlain(element: number | bigint, dtype: DType): number | boolean {
+function toPlain(values: DataArray, dtype: DType, i: number): number | boolean | Complex {
+  const element = elementOf(values, dtype, i);
+  if (typeof element === 'object') return element;
   if (dtype === 'bool') return element !== 0;
   if (typeof element === 'number' || BigInt(Number(element)) === element) return Number(element);
   throw new RushlightError(
@@ -98,14 +130,19 @@ function checkListSize(shape: readonly number[]): void {
 
 defineMembers({
   get data() {
-    addressOf(this);
-    if (!liveArrays.has(this)) liveArrays.set(this, liveArray(this));
-    return liveArrays.get(this);
+    const { layout } = this;
+    if (!liveArrays.has(layout)) liveArrays.set(layout, liveArray(this));
+    return liveArrays.get(layout);
   },
 
   // Without a setter, PyTorch's `p.data = x` would silently do nothing outside strict mode.
   set data(_) {
     throw invalid('data cannot be replaced; use copy_() inside noGrad, or data.set()');
+  },
+
+  dataAs(dtype: DType) {
+    if (dtype === this.dtype) return this.data;
+    throw new RushlightError('DTYPE', `dataAs: the tensor is ${this.dtype}, not ${show(dtype)}`);
   },
 
   toTypedArray() {
@@ -117,9 +154,9 @@ defineMembers({
     checkListSize(shape);
     return withElements(this, (elements) => {
       let next = 0;
-      const nest = (dim: number): NestedValues =>
+      const nest = (dim: number): unknown =>
         dim === shape.length
-          ? toPlain(elements[next++], dtype)
+          ? toPlain(elements, dtype, next++)
           : Array.from({ length: shape[dim] }, () => nest(dim + 1));
       return nest(0);
     });
@@ -127,7 +164,7 @@ defineMembers({
 
   item() {
     const { numel, shape, dtype } = this.layout;
-    if (numel === 1) return toPlain(borrowElements(this)[0], dtype);
+    if (numel === 1) return toPlain(valuesOf(borrowElements(this), dtype), dtype, 0);
     throw new RushlightError('SHAPE', `item: shape ${show(shape)} has ${numel} elements, not one`);
   },
 });

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 
 #include "autograd/algebra.h"
+#include "autograd/checkpoint.h"
+#include "autograd/host.h"
+#include "autograd/restore.h"
 #include "autograd/views.h"
 #include "core/error.h"
 #include "observe/observer.h"
@@ -14,6 +17,7 @@ typedef struct {
   rl_node *node;
   rl_tensor **grads; // What has arrived for each output. Each holds a reference.
   bool is_target, runs;
+  bool is_cut_off; // No later pass can go from here to all the leaves.
 } step;
 
 typedef struct {
@@ -22,6 +26,8 @@ typedef struct {
   size_t count, capacity;
   uint64_t walk;
 } pass;
+
+rl_summing rl_summing_grads;
 
 const char *rl_backward_name(const rl_op *op) {
   static char name[96];
@@ -82,7 +88,7 @@ static bool plan(pass *p) {
   for (step *s = p->steps; s < p->steps + p->count; s++) {
     s->grads = grads;
     grads += s->node->output_count;
-    for (int o = 0; o < s->node->output_count && !request->found; o++)
+    for (int o = 0; o < s->node->output_count && !request->inputs.n; o++)
       s->is_target |= s->node->outputs[o].keeps_grad;
     for (int e = 0; e < s->node->input_count && !s->runs; e++)
       s->runs = is_wanted(find_step(p, s->node->edges[e].node));
@@ -103,60 +109,52 @@ static void replace(rl_tensor **slot, rl_tensor *t) {
   *slot = t;
 }
 
-// An alias sheds any base, whose reference to the storage would make the gradient look shared.
+static rl_tensor *add(rl_tensor *sum, rl_tensor *term, rl_summing purpose) {
+  bool may_reuse = purpose == RL_SUMMING_INTO_GRAD || is_private(sum);
+  rl_summing_grads = purpose;
+  sum = rl_add_grads(sum, term, may_reuse && !rl_grad_enabled);
+  rl_summing_grads = RL_NOT_SUMMING;
+  return sum;
+}
+
+rl_tensor *rl_pass_on_grad(rl_tensor *grad) {
+  if (!grad) return NULL;
+  if (!rl_grad_enabled || !rl_refresh_view(grad) || !grad->requires_grad) return rl_alias(grad);
+  return rl_with_history(grad, (rl_edge){grad->node, grad->output});
+}
+
 static void deliver(const pass *p, rl_edge edge, rl_tensor *grad) {
   if (!grad) return;
   rl_tensor **slot = &find_step(p, edge.node)->grads[edge.output];
-  replace(slot, *slot ? rl_add_grads(*slot, grad, is_private(*slot)) : rl_alias(grad));
+  replace(slot, *slot ? add(*slot, grad, RL_SUMMING_BRANCHES) : rl_pass_on_grad(grad));
 }
 
-static void accumulate(const step *s) {
-  for (int o = 0; o < s->node->output_count; o++) {
-    rl_node_output *output = &s->node->outputs[o];
-    rl_tensor *grad = s->grads[o];
-    if (!grad || !output->keeps_grad) continue;
-    if (output->grad) rl_add_grads(output->grad, grad, true);
-    else replace(&output->grad, is_private(grad) && !s->runs ? grad : rl_clone_grad(grad));
-  }
-}
-
-static bool check_saved(const rl_node *node) {
-  RL_REQUIRE(!node->spent, RL_ERR_AUTOGRAD,
-             "an earlier backward pass freed what this graph saved; pass {retainGraph: true} to "
-             "that pass to go through the graph again");
-  for (int i = 0; i < rl_held_count(node); i++) {
-    const rl_tensor *t = node->held[i];
-    RL_REQUIRE(!t || !t->storage || t->storage->version == node->versions[i], RL_ERR_AUTOGRAD,
-               "a %s tensor of shape %s that the gradient needs was changed by an in-place op "
-               "after %s saved it",
-               rl_dtype_name(t->dtype), rl_shape_text(t), node->op->name);
-  }
-  return true;
+static void accumulate(const step *s, int o) {
+  rl_node_output *output = &s->node->outputs[o];
+  rl_tensor *grad = s->grads[o];
+  if (!grad || !output->keeps_grad || output->orphaned) return;
+  // An allocation may reclaim the tensor that this gradient belongs to.
+  rl_tensor *sum = rl_own(rl_retain(output->grad));
+  if (sum) grad = add(sum, grad, RL_SUMMING_INTO_GRAD);
+  else if (!is_private(grad) || s->runs) grad = rl_clone_recorded(grad);
+  if (!output->orphaned && !rl_failed()) replace(&output->grad, grad);
 }
 
 static void run_node(const pass *p, const step *s) {
   rl_node *node = s->node;
   int inputs = node->input_count;
+  rl_value args[RL_MAX_PARAMS];
+  rl_call call;
   rl_tensor **input_grads = rl_scratch((size_t)inputs, sizeof *input_grads);
-  if (!input_grads || !check_saved(node)) return;
+  rl_node *source = rl_find_saved_data(node, p->request->retain_graph);
+  if (rl_failed() || !rl_restore_call(&call, node, source, args)) return;
   for (int i = 0; i < inputs; i++) {
     input_grads[i] = NULL;
-    node->held[i]->requires_grad = is_wanted(find_step(p, node->edges[i].node));
+    call.inputs.v[i]->grad_wanted = is_wanted(find_step(p, node->edges[i].node));
   }
-  rl_value args[RL_MAX_PARAMS];
-  memcpy(args, node->args, strlen(node->op->kinds) * sizeof *args);
-  rl_call call = {.op = node->op,
-                  .args = args,
-                  .phase = RL_BACKWARD,
-                  .result = node->held[inputs],
-                  .node = node,
-                  .sequence = node->sequence,
-                  .origin = node->origin,
-                  .grad = s->grads[0],
-                  .grads = {s->grads, node->output_count},
-                  .inputs = {node->held, inputs},
-                  .input_grads = input_grads};
-  memcpy(call.saved, node->held + inputs + 1, sizeof call.saved);
+  call.grad = s->grads[0];
+  call.grads = (rl_tensors){s->grads, node->output_count};
+  call.input_grads = input_grads;
 
   rl_enter_call(&call);
   size_t mark = rl_mark();
@@ -173,7 +171,8 @@ static void run_node(const pass *p, const step *s) {
     if (!rl_failed()) deliver(p, node->edges[i], input_grads[i]);
     rl_release(input_grads[i]);
   }
-  if (!rl_failed() && !p->request->retain_graph) rl_spend_node(node);
+  bool frees = !rl_failed() && !p->request->retain_graph;
+  if (frees || source != node) node->spent |= rl_drop_saved_data(source) && frees;
 }
 
 static void drop_grads(const step *s) {
@@ -189,22 +188,54 @@ static void run_step(const pass *p, const step *s) {
   if (!reached) return;
   size_t mark = rl_mark();
   const char *subject = rl_error_subject;
-  if (!p->request->found) accumulate(s);
-  if (s->runs) {
+  for (int o = 0; o < s->node->output_count && is_wanted(s); o++) {
+    int hooks = s->node->outputs[o].hooks;
+    if (hooks && s->grads[o] && !rl_failed())
+      replace(&s->grads[o], rl_pass_on_grad(rl_autograd_host.run_hooks(hooks, s->grads[o])));
+    if (!p->request->inputs.n && !rl_failed()) accumulate(s, o);
+  }
+  if (s->runs && !rl_failed()) {
     rl_error_subject = rl_backward_name(s->node->op);
     run_node(p, s);
   }
   rl_error_subject = subject;
   rl_unwind(mark);
-  if (!p->request->found || !s->is_target) drop_grads(s);
+  if (!p->request->inputs.n || !s->is_target) drop_grads(s);
 }
 
 static void collect(const pass *p) {
-  for (int i = 0; i < p->request->inputs.n; i++) {
-    const rl_tensor *input = p->request->inputs.v[i];
+  const rl_backward_request *request = p->request;
+  for (int i = 0; i < request->inputs.n; i++) {
+    rl_tensor *input = request->inputs.v[i];
     const step *s = find_step(p, input->node);
     rl_tensor *grad = s ? s->grads[input->output] : NULL;
-    p->request->found[i] = !grad ? NULL : is_private(grad) ? rl_alias(grad) : rl_clone_grad(grad);
+    if (request->found) {
+      request->found[i] = !grad              ? NULL
+                          : is_private(grad) ? rl_pass_on_grad(grad)
+                                             : rl_clone_recorded(grad);
+    } else if (grad && rl_retain_grad(input)) {
+      accumulate(s, input->output);
+      // An input that is listed twice gets its gradient once.
+      rl_release(grad);
+      s->grads[input->output] = NULL;
+    }
+  }
+}
+
+// A hook that refers to its own tensor would otherwise keep it from ever being collected.
+static void forget_unreachable_hooks(const pass *p) {
+  bool has_hooks = false;
+  for (const step *s = p->steps; s < p->steps + p->count; s++)
+    for (int o = 0; s->node->op && o < s->node->output_count; o++)
+      has_hooks |= s->node->outputs[o].hooks != 0;
+  for (step *s = p->steps; has_hooks && s < p->steps + p->count; s++) {
+    s->is_cut_off = s->node->spent;
+    for (int e = 0; e < s->node->input_count; e++) {
+      const step *next = find_step(p, s->node->edges[e].node);
+      s->is_cut_off |= next && next->is_cut_off;
+    }
+    for (int o = 0; s->is_cut_off && o < s->node->output_count; o++)
+      rl_forget_context(&s->node->outputs[o].hooks);
   }
 }
 
@@ -228,14 +259,23 @@ bool rl_run_backward(const rl_backward_request *request) {
     return false;
 
   bool grad_was_enabled = rl_grad_enabled;
-  rl_grad_enabled = false;
+  rl_grad_enabled = request->create_graph;
   for (int i = 0; i < request->outputs.n; i++) {
     const rl_tensor *output = request->outputs.v[i];
     deliver(&p, (rl_edge){output->node, output->output}, rl_fit_grad(request->seeds[i], output));
   }
   for (size_t i = p.count; i-- > 0 && !rl_failed();) run_step(&p, &p.steps[i]);
-  if (request->found && !rl_failed()) collect(&p);
+  if (!rl_failed()) collect(&p);
   for (size_t i = 0; i < p.count; i++) drop_grads(&p.steps[i]);
+  forget_unreachable_hooks(&p);
   rl_grad_enabled = grad_was_enabled;
   return !rl_failed();
+}
+
+bool rl_has_other_leaves(rl_tensor *output, rl_tensors leaves) {
+  pass p = {.request = &(rl_backward_request){.outputs = {&output, 1}, .inputs = leaves}};
+  if (!check_tensors(p.request->outputs, "output") || !plan(&p)) return false;
+  for (const step *s = p.steps; s < p.steps + p.count; s++)
+    if (!s->node->op && !(leaves.n && s->is_target)) return true;
+  return false;
 }

@@ -1,21 +1,29 @@
 #include "autograd/graph.h"
 
+#include "autograd/checkpoint.h"
+#include "autograd/host.h"
 #include "autograd/views.h"
 #include "core/error.h"
 
 bool rl_grad_enabled = true;
+rl_autograd_callbacks rl_autograd_host;
 
 static void finalize(void *self) {
   rl_node *node = self;
   for (int i = 0; i < rl_held_count(node); i++) rl_release(node->held[i]);
   for (int i = 0; i < node->input_count; i++) rl_release(node->edges[i].node);
-  for (int i = 0; i < node->output_count; i++) rl_release(node->outputs[i].grad);
+  for (int i = 0; i < node->output_count; i++) {
+    rl_release(node->outputs[i].grad);
+    rl_forget_context(&node->outputs[i].hooks);
+  }
+  rl_release(node->checkpoint);
+  rl_forget_context(&node->context);
 }
 
 // One zeroed block holds the node and its arrays. *ints has room for `int_count` integers.
 static rl_node *new_node(int params, int inputs, int outputs, size_t int_count, int64_t **ints) {
   static uint64_t last_sequence;
-  size_t held = (size_t)inputs + 1 + RL_MAX_SAVED;
+  size_t held = (size_t)inputs + RL_MAX_SAVED_RESULTS + RL_MAX_SAVED;
   size_t bytes = sizeof(rl_node) + 15 + (size_t)params * sizeof(rl_value) +
                  int_count * sizeof(int64_t) + (size_t)inputs * sizeof(rl_edge) +
                  (size_t)outputs * sizeof(rl_node_output) +
@@ -41,6 +49,12 @@ static void hold(rl_node *node, int place, const rl_tensor *t, bool with_data) {
   if (with_data) node->versions[place] = t->storage->version;
 }
 
+// Plain numbers do not count, as in PyTorch, where `x * 2` saves nothing.
+static bool holds_data(const rl_node *node, int place) {
+  const rl_tensor *t = node->held[place];
+  return t && t->storage && !t->is_number;
+}
+
 // `wanted` has a bit for each parameter that needs a gradient.
 static void capture_arguments(rl_node *node, const rl_call *c, unsigned wanted, int64_t *ints) {
   const rl_op *op = c->op;
@@ -56,8 +70,10 @@ static void capture_arguments(rl_node *node, const rl_call *c, unsigned wanted, 
     rl_tensor **first = &node->held[input];
     for (int k = 0; k < tensors.n; k++, input++) {
       const rl_tensor *t = tensors.v[k];
-      hold(node, input, t, op->saved_if && op->saved_if[i] & wanted);
-      if (t->requires_grad) node->edges[input] = (rl_edge){rl_retain(t->node), t->output};
+      hold(node, input, t,
+           op->saved_if && (op->saved_if[i] & wanted || op->saved_if[i] == UINT16_MAX));
+      if (t->requires_grad && !(op->layouts >> i & 1))
+        node->edges[input] = (rl_edge){rl_retain(t->node), t->output};
     }
     if (op->kinds[i] == RL_KIND_TENSORS) arg->tensors.v = first;
     else if (tensors.n) arg->tensor = *first;
@@ -84,19 +100,47 @@ rl_node *rl_make_node(rl_call *c) {
   node->op = c->op;
   node->origin = c->origin;
   capture_arguments(node, c, wanted, ints);
-  if (c->op->saves_result) hold(node, inputs, c->result, true);
+  for (int i = 0; c->op->saved_results >> i; i++)
+    if (c->op->saved_results >> i & 1) hold(node, inputs + i, c->results.v[i], true);
   for (int i = 0; i < RL_MAX_SAVED; i++)
-    if (c->saved[i]) hold(node, inputs + 1 + i, c->saved[i], true);
+    if (c->saved[i]) hold(node, inputs + RL_MAX_SAVED_RESULTS + i, c->saved[i], true);
+  for (int i = 0; i < rl_held_count(node); i++) {
+    if (!holds_data(node, i)) continue;
+    rl_note_saving_node(node);
+    break;
+  }
   if (rl_failed()) return NULL;
   c->sequence = node->sequence;
   return c->node = node;
 }
 
+static void abandon_grad(const rl_tensor *t) {
+  rl_node_output *output = &t->node->outputs[t->output];
+  rl_release(output->grad);
+  output->grad = NULL;
+  output->orphaned = true;
+}
+
+static void finalize_grad_owner(void *self) {
+  abandon_grad(self);
+  rl_finalize_tensor(self);
+}
+
+// Makes `t`, which has a node, the tensor that the `.grad` of its place in the graph belongs to.
+static rl_node_output *own_grad(rl_tensor *t) {
+  rl_node_output *output = &t->node->outputs[t->output];
+  t->object.finalize = finalize_grad_owner;
+  output->orphaned = false;
+  return output;
+}
+
 void rl_set_history(rl_tensor *t, rl_node *node, int output) {
-  // retainGrad follows the tensor through in-place writes.
-  if (!rl_is_leaf(t) && t->node->outputs[t->output].keeps_grad) {
-    t->node->outputs[t->output].keeps_grad = false;
-    node->outputs[output].keeps_grad = true;
+  if (t->object.finalize == finalize_grad_owner) {
+    // retainGrad follows the tensor through in-place writes.
+    bool *kept = &t->node->outputs[t->output].keeps_grad;
+    node->outputs[output].keeps_grad |= *kept;
+    *kept = false;
+    abandon_grad(t);
   }
   rl_retain(node);
   rl_release(t->node);
@@ -106,16 +150,22 @@ void rl_set_history(rl_tensor *t, rl_node *node, int output) {
   if (t->base && t->base->node) t->base_sequence = t->base->node->sequence;
 }
 
-void rl_spend_node(rl_node *node) {
+rl_tensor *rl_with_history(const rl_tensor *t, rl_edge edge) {
+  rl_tensor *alias = t ? rl_own(rl_snapshot(t, t->storage)) : NULL;
+  if (alias && edge.node) rl_set_history(alias, edge.node, edge.output);
+  return alias;
+}
+
+bool rl_drop_saved_data(rl_node *node) {
+  bool dropped = false;
   for (int i = 0; i < rl_held_count(node); i++) {
-    rl_tensor *t = node->held[i];
-    // Plain numbers stay, as in PyTorch, where `x * 2` saves nothing.
-    if (!t || !t->storage || t->is_number) continue;
-    rl_release(t->storage);
-    t->storage = NULL;
-    t->data = NULL;
-    node->spent = true;
+    if (!holds_data(node, i)) continue;
+    rl_release(node->held[i]->storage);
+    node->held[i]->storage = NULL;
+    node->held[i]->data = NULL;
+    dropped = true;
   }
+  return dropped;
 }
 
 static bool ensure_node(rl_tensor *t) {
@@ -130,7 +180,7 @@ bool rl_set_requires_grad(rl_tensor *t, bool flag) {
     RL_REQUIRE(flag, RL_ERR_AUTOGRAD, "only a leaf can stop requiring a gradient; use detach()");
     return true;
   }
-  RL_REQUIRE(!flag || rl_is_float(t->dtype), RL_ERR_DTYPE,
+  RL_REQUIRE(!flag || rl_is_differentiable(t->dtype), RL_ERR_DTYPE,
              "only a floating-point tensor can require a gradient, not %s",
              rl_dtype_name(t->dtype));
   if (flag) {
@@ -140,7 +190,7 @@ bool rl_set_requires_grad(rl_tensor *t, bool flag) {
     t->base = NULL;
     t->untracked_view = false;
   }
-  if (t->node) t->node->outputs[0].keeps_grad = flag;
+  if (t->node) own_grad(t)->keeps_grad = flag;
   t->requires_grad = flag;
   return true;
 }
@@ -148,7 +198,7 @@ bool rl_set_requires_grad(rl_tensor *t, bool flag) {
 bool rl_retain_grad(rl_tensor *t) {
   if (!rl_refresh_view(t)) return false;
   RL_REQUIRE(t->requires_grad, RL_ERR_AUTOGRAD, "the tensor does not require a gradient");
-  t->node->outputs[t->output].keeps_grad = true;
+  own_grad(t)->keeps_grad = true;
   return true;
 }
 
@@ -167,8 +217,9 @@ bool rl_set_grad(rl_tensor *t, const rl_tensor *grad) {
     if (!ensure_node(t) || !(alias = rl_alias(grad))) return false;
   }
   if (!t->node) return true;
-  rl_release(t->node->outputs[t->output].grad);
-  t->node->outputs[t->output].grad = rl_retain(alias);
+  rl_node_output *output = own_grad(t);
+  rl_release(output->grad);
+  output->grad = rl_retain(alias);
   return true;
 }
 
@@ -183,4 +234,8 @@ void rl_give_grad(rl_call *c, const rl_tensor *input, rl_tensor *grad) {
     return;
   }
   RL_ASSERT(!"a gradient for something that is not an argument");
+}
+
+void rl_no_second_derivative(rl_call *c) {
+  rl_fail(RL_ERR_AUTOGRAD, "this gradient has no derivative of its own");
 }

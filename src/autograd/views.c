@@ -38,7 +38,7 @@ bool rl_check_recorded_write(const rl_tensor *destination) {
 }
 
 bool rl_record_write(rl_tensor *destination, rl_tensor *source) {
-  if (!rl_is_float(destination->dtype)) return true;
+  if (!rl_is_differentiable(destination->dtype)) return true;
   rl_tensor *root = destination->base ? destination->base : destination;
   if (!rl_refresh_view(source)) return false;
   if (!root->requires_grad && !source->requires_grad) return true;

@@ -12,6 +12,10 @@
 void *rl_alloc(uint64_t bytes);
 void rl_free(void *block);
 
+// If set, it is asked to free something when a request fails, and returns whether it did. Whatever
+// the running call uses must therefore be held by a reference, the call's or the host's.
+extern bool (*rl_reclaim)(double bytes);
+
 // Blocks not yet freed.
 size_t rl_live_blocks(void);
 

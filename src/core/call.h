@@ -7,7 +7,7 @@
 #include "core/generator.h"
 #include "core/tensor.h"
 
-enum { RL_MAX_PARAMS = 16, RL_MAX_SAVED = 4 };
+enum { RL_MAX_PARAMS = 16, RL_MAX_SAVED = 2, RL_MAX_SAVED_RESULTS = 4 };
 
 // One argument. A generated rl_<op>_args struct names the same slots.
 typedef union {
@@ -34,7 +34,7 @@ static inline bool rl_float_given(double value) {
   return bits != absent_bits;
 }
 
-// The letters of rl_op.kinds.
+// The letters of rl_op.kinds. Capitals are for tensors.
 enum {
   RL_KIND_TENSOR = 'T',
   RL_KIND_MUTATED = 'M', // A tensor that the op writes to, unseen by autograd.
@@ -48,7 +48,7 @@ enum {
   RL_KIND_GENERATOR = 'g',
 };
 
-// Where JavaScript finds the op. Without any of the first three it is internal.
+// Where JavaScript finds the op. Without any it is internal.
 enum {
   RL_FUNCTION = 1,   // rl.name(...)
   RL_METHOD = 2,     // tensor.name(...)
@@ -56,45 +56,76 @@ enum {
   RL_IN_PLACE = 8,   // tensor.name_(...), which stores the result in the first argument
   RL_OUT = 16,       // takes {out}
   RL_FACTORY = 32,   // takes {requiresGrad}
+  RL_LINALG = 64,    // linalg.name(...)
+  RL_FFT = 128,      // fft.name(...)
+  RL_SPECIAL = 256,  // special.name(...)
   RL_USUAL = RL_FUNCTION | RL_METHOD,
   RL_ALL_FORMS = RL_USUAL | RL_IN_PLACE | RL_OUT,
 };
 
 enum {
-  RL_VIEW = 1,     // The result is a view of the first argument.
-  RL_TO_FLOAT = 2, // With `map`: integers and booleans are promoted to float32.
-  RL_MOVES = 4,    // Only moves, picks or makes up values: it does no arithmetic on its inputs.
-  RL_FILLS = 8,    // Writes one value everywhere, so its destination may overlap itself.
-  RL_CUSTOM = 16,  // An autograd.Function, which runs the user's code.
+  RL_VIEW = 1,      // The result is a view of the first argument.
+  RL_TO_FLOAT = 2,  // With `map`: integers and booleans are promoted to float32.
+  RL_MOVES = 4,     // Only moves, picks or makes up values: it does no arithmetic on its inputs.
+  RL_FILLS = 8,     // Writes one value everywhere, so its destination may overlap itself.
+  RL_CUSTOM = 16,   // An autograd.Function, which runs the user's code.
+  RL_CONSTANT = 32, // An internal op whose result has no gradient, although a gradient may call it.
+
+  // For the sanitizer.
+  RL_ELEMENTWISE = 64,    // Each element comes from the matching ones of the inputs, as with `map`.
+  RL_WIDE_INSIDE = 128,   // Works in float64, so an infinite result was lost in storing it.
+  RL_UNINITIALIZED = 256, // The result holds whatever was in the memory.
+  RL_WRITES_FIRST = 512,  // Writes to its first argument through a view that it makes itself.
 };
 
 typedef struct rl_call rl_call;
 
 typedef struct rl_op {
-  // Generated from the schema and from `saves`.
+  // Generated from the schema, `saves` and `casts`. The sets have a bit for each parameter.
   const char *name;
   const char *kinds;        // One letter per parameter.
   const char *param_names;  // Separated by spaces.
   const uint16_t *saved_if; // Per parameter: save its data if any of these needs a gradient.
-  bool saves_result;
+  uint16_t optional;        // Tensors that may be NULL.
+  uint16_t layouts;         // Tensors of which the op reads only the layout and dtype.
+  uint16_t cast_params;
+  uint16_t saved_results; // A bit for each result.
 
-  unsigned char forms, flags;
-  unsigned char dtypes; // What the first tensor (with `map`, the promoted dtype) may be. 0: any.
+  uint16_t forms, flags;
 
-  // Exactly one of these three computes the result.
+  // What the first tensor (with `map`, the promoted dtype) may be, or 0 for any basic dtype. No
+  // argument is complex or of half precision unless this says so: dispatch refuses the first and
+  // widens the second. Views, and composed ops that only move values, take every dtype, and
+  // `map` takes half precision wherever it takes float32.
+  uint16_t dtypes;
+
+  // One of these three computes the result. A fused op may have `compose` beside a kernel, in place
+  // of `grad`: it then runs whenever a gradient may be asked of the call.
   rl_tensor *(*forward)(rl_call *c); // Ops that it calls are not recorded.
   rl_tensor *(*compose)(rl_call *c); // Ops that it calls are recorded, and supply the gradient.
   const struct rl_loops *map;        // Elementwise over its tensors; its floats are the parameters.
 
-  // Without it, the result of `forward` or `map` needs no gradient.
+  // A composition that runs instead when an argument is complex and `dtypes` does not allow that.
+  // ops/complex/complex.h has the usual ones.
+  rl_tensor *(*on_complex)(rl_call *c);
+
+  // Without it, the result of `forward` or `map` needs no gradient. Like `compose`, it calls ops
+  // and never touches elements itself, so it can be differentiated in turn. The build checks that.
   void (*grad)(rl_call *c);
 
-  // The tensors whose elements `grad` reads, such as "input result". "input:other" saves `input`
-  // only when `other` needs a gradient. Layouts and dtypes of all the arguments are always there.
+  // The tensors whose elements `grad` reads, such as "input result", or fields of a tuple.
+  // "input:other" saves `input` only when `other` needs a gradient. Layouts and dtypes of all the
+  // arguments are always there.
   const char *saves;
+
+  // For the sanitizer: the parameters that the op converts to the dtype that it stores.
+  const char *casts;
 
   double (*flops)(const rl_call *c); // For the profiler, after a successful call.
 } rl_op;
+
+// A recorded call of an op that has both a kernel and a composition runs the composition.
+static inline bool rl_is_only_composed(const rl_op *op) { return !op->forward && !op->map; }
 
 typedef enum { RL_FORWARD, RL_BACKWARD } rl_phase;
 
@@ -106,10 +137,13 @@ struct rl_call {
 
   rl_tensor *destination; // Where the result must end up: `out`, or the first argument.
   bool in_place;
-  bool records;      // A gradient may be asked of this call.
-  rl_tensor *result; // The first of the results. In `grad`, set if the op saves it.
-  rl_tensors results;
-  rl_tensor *saved[RL_MAX_SAVED]; // Whatever else `forward` leaves for `grad`.
+  bool records;       // A gradient may be asked of this call.
+  rl_tensor *result;  // The first of the results.
+  rl_tensors results; // An item is NULL if it was not asked for or, in `grad`, not saved.
+
+  // Whatever else `forward` leaves for `grad`. Differentiating through a float here throws, so it
+  // is for fused backward ops, whose `compose` works it out again.
+  rl_tensor *saved[RL_MAX_SAVED];
 
   struct rl_node *node; // The node that this call recorded, or is running.
   uint64_t sequence;    // That node's number, or 0.
@@ -126,6 +160,8 @@ struct rl_call {
 extern rl_call *rl_current_call;
 
 static inline rl_value *rl_args(const rl_call *c) { return c->args; }
+
+static inline bool rl_holds_tensors(char kind) { return kind < 'a'; }
 
 // The tensors in argument `i`: none, one or a list.
 static inline rl_tensors rl_arg_tensors(const rl_call *c, int i) {

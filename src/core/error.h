@@ -30,6 +30,11 @@ static inline bool rl_failed(void) { return rl_error_status != RL_OK; }
 // Records the first failure and returns NULL. Needs no memory.
 void *rl_fail(rl_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+// Tells the host of something that is allowed but probably a mistake. The subject and the format
+// together are its cause.
+void rl_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+extern void (*rl_warning_listener)(const char *message, const char *subject, const char *format);
+
 const char *rl_error_message(void);
 void rl_clear_error(void);
 

@@ -30,6 +30,7 @@ static void init(rl_iter *it, rl_ints shape, rl_tensors operands, const int *ord
     else it->size[it->ndim++] = (size_t)shape.v[dim];
   }
   for (int k = 0; k < operands.n; k++) {
+    rl_assert_has_data(operands.v[k]);
     it->start[k] = operands.v[k]->data;
     if (it->ndim == 0) it->stride[k][0] = (ptrdiff_t)rl_item_size(operands.v[k]);
   }
@@ -53,6 +54,28 @@ void rl_iter_init_any_order(rl_iter *it, rl_ints shape, rl_tensors operands) {
     order[place] = dim;
   }
   init(it, shape, operands, order);
+}
+
+void rl_iter_lengthen_runs(rl_iter *it) {
+  enum { SHORT_RUN = 8 };
+  size_t size = it->size[0];
+  if (it->ndim < 2 || size >= SHORT_RUN || it->size[1] <= 2 * size) return;
+  it->size[0] = it->size[1];
+  it->size[1] = size;
+  for (int k = 0; k < it->count; k++) {
+    ptrdiff_t stride = it->stride[k][0];
+    it->stride[k][0] = it->stride[k][1];
+    it->stride[k][1] = stride;
+  }
+}
+
+void rl_iter_drop_innermost(rl_iter *it) {
+  it->numel /= it->size[0];
+  it->ndim--;
+  for (int d = 0; d < it->ndim; d++) {
+    it->size[d] = it->size[d + 1];
+    for (int k = 0; k < it->count; k++) it->stride[k][d] = it->stride[k][d + 1];
+  }
 }
 
 rl_run rl_runs(const rl_iter *it, size_t begin, size_t end) {

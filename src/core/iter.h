@@ -25,6 +25,13 @@ void rl_iter_init(rl_iter *it, rl_ints shape, rl_tensors operands);
 // The same, in the order that suits the memory of the first operand.
 void rl_iter_init_any_order(rl_iter *it, rl_ints shape, rl_tensors operands);
 
+// If the innermost runs are very short and the next dimension is longer, makes that the innermost.
+void rl_iter_lengthen_runs(rl_iter *it);
+
+// Leaves the innermost dimension to the caller, so that each element is now a row. There must be
+// another.
+void rl_iter_drop_innermost(rl_iter *it);
+
 typedef struct {
   size_t n;
   char *at[RL_MAX_OPERANDS];

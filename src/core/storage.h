@@ -7,11 +7,20 @@
 
 typedef struct rl_storage {
   rl_object object;
-  struct rl_storage *previous, *next; // All live storages.
+  // A live storage is in the list of recent ones or, once `indexed`, in a tree ordered by address.
+  union {
+    struct {
+      struct rl_storage *previous, *next;
+    };
+    struct {
+      struct rl_storage *lower, *higher;
+    };
+  };
   char *data;
   size_t bytes;
   uint32_t version; // Counts writes by ops, so that backward can tell that a saved tensor changed.
-  bool watched;
+  bool unloaded;    // Stands in for a parameter's memory until a state is loaded.
+  bool watched, indexed;
 } rl_storage;
 
 typedef struct {

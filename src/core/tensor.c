@@ -7,7 +7,7 @@
 
 rl_tensor *rl_newest_tensor;
 
-static void finalize(void *self) {
+void rl_finalize_tensor(void *self) {
   rl_tensor *t = self;
   *(t->previous ? &t->previous->next : &rl_newest_tensor) = t->next;
   if (t->next) t->next->previous = t->previous;
@@ -29,7 +29,7 @@ void rl_dense_strides(rl_ints shape, int64_t *strides) {
 static rl_tensor *new_layout(rl_dtype dtype, rl_ints shape, const int64_t *strides,
                              int64_t offset) {
   static uint32_t last_id;
-  rl_tensor *t = rl_new_object(sizeof *t, finalize);
+  rl_tensor *t = rl_new_object(sizeof *t, rl_finalize_tensor);
   if (!t) return NULL;
   t->previous = NULL;
   t->next = rl_newest_tensor;
@@ -40,7 +40,7 @@ static rl_tensor *new_layout(rl_dtype dtype, rl_ints shape, const int64_t *strid
   t->name = NULL;
   t->storage = NULL;
   t->data = NULL;
-  t->is_number = t->requires_grad = t->untracked_view = false;
+  t->is_number = t->requires_grad = t->grad_wanted = t->untracked_view = false;
   t->output = 0;
   t->node = NULL;
   t->base = NULL;
@@ -124,11 +124,14 @@ rl_tensor *rl_on_storage(rl_storage *storage, rl_dtype dtype, rl_ints shape, con
 }
 
 rl_tensor *rl_restride(const rl_tensor *t, rl_ints shape, const int64_t *strides, int64_t offset) {
-  return rl_failed() ? NULL : rl_on_storage(t->storage, t->dtype, shape, strides, offset);
+  if (rl_failed()) return NULL;
+  rl_assert_has_data(t);
+  return rl_on_storage(t->storage, t->dtype, shape, strides, offset);
 }
 
 static rl_tensor *same_layout(const rl_tensor *t, bool with_data) {
   if (rl_failed()) return NULL;
+  if (with_data) rl_assert_has_data(t);
   rl_tensor *copy = new_layout(t->dtype, rl_shape(t), t->strides, t->offset);
   if (!copy) return NULL;
   copy->is_number = t->is_number;
@@ -165,6 +168,10 @@ rl_tensor *rl_float(double value) { return number(RL_F64, &value); }
 rl_tensor *rl_int(int64_t value) { return number(RL_I64, &value); }
 rl_tensor *rl_boolean(bool value) { return number(RL_BOOL, &value); }
 
+rl_tensor *rl_complex_number(double real, double imaginary) {
+  return number(RL_C128, (double[]){real, imaginary});
+}
+
 static rl_dims copy_dims(rl_ints list) {
   rl_dims dims = {.n = list.n};
   for (int d = 0; d < list.n; d++) dims.v[d] = list.v[d];
@@ -174,6 +181,18 @@ static rl_dims copy_dims(rl_ints list) {
 rl_dims rl_copy_shape(const rl_tensor *t) { return copy_dims(rl_shape(t)); }
 rl_dims rl_copy_strides(const rl_tensor *t) { return copy_dims(rl_strides(t)); }
 
+rl_tensor rl_parts_layout(const rl_tensor *t) {
+  rl_tensor parts = *t;
+  if (!rl_is_complex(t->dtype) || t->ndim == RL_MAX_DIMS) return parts;
+  for (int d = 0; d < t->ndim; d++) parts.strides[d] *= 2;
+  parts.strides[parts.ndim] = 1;
+  parts.shape[parts.ndim++] = 2;
+  parts.offset *= 2;
+  parts.numel *= 2;
+  parts.dtype = rl_real_dtype(t->dtype);
+  return parts;
+}
+
 void rl_offset_range(const rl_tensor *t, int64_t *lowest, int64_t *highest) {
   *lowest = *highest = t->offset;
   for (int d = 0; d < t->ndim; d++) {
@@ -182,19 +201,31 @@ void rl_offset_range(const rl_tensor *t, int64_t *lowest, int64_t *highest) {
   }
 }
 
+static bool are_of_one_dtype(rl_tensors operands) {
+  for (int i = 0; i < operands.n; i++) {
+    const rl_tensor *t = operands.v[i];
+    if (!t || t->is_number || t->dtype != operands.v[0]->dtype) return false;
+  }
+  return operands.n > 0;
+}
+
 rl_dtype rl_result_dtype(rl_tensors operands) {
+  if (are_of_one_dtype(operands)) return operands.v[0]->dtype;
   rl_dtype by_rank[3] = {RL_NO_DTYPE, RL_NO_DTYPE, RL_NO_DTYPE};
   for (int i = 0; i < operands.n; i++) {
     const rl_tensor *t = operands.v[i];
     if (!t) continue;
     int rank = t->is_number ? 2 : t->ndim == 0;
     rl_dtype dtype = t->is_number && t->dtype == RL_F64 ? RL_F32 : t->dtype;
+    if (t->is_number && dtype == RL_C128) dtype = RL_C64;
     by_rank[rank] = rl_promote_dtypes(by_rank[rank], dtype);
   }
   rl_dtype result = RL_NO_DTYPE;
   for (int rank = 2; rank >= 0; rank--) {
     rl_dtype dtype = by_rank[rank];
-    if (dtype != RL_NO_DTYPE && rl_dtype_kind(dtype) >= rl_dtype_kind(result)) result = dtype;
+    if (dtype == RL_NO_DTYPE) continue;
+    if (rl_dtype_kind(dtype) >= rl_dtype_kind(result)) result = dtype;
+    else if (rl_is_float(dtype)) result = rl_promote_dtypes(dtype, RL_C64); // Keeps its precision.
   }
   return result;
 }

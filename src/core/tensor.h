@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/dtype.h"
+#include "core/error.h"
 #include "core/shape.h"
 #include "core/storage.h"
 
@@ -23,6 +24,7 @@ typedef struct rl_tensor {
   bool is_number; // Wraps a plain number, which ranks lowest in promotion.
 
   bool requires_grad;
+  bool grad_wanted;       // Of a node's input, while the node runs: the pass wants its gradient.
   bool untracked_view;    // A view made while gradients were off.
   int output;             // Which of the node's outputs this is.
   struct rl_node *node;   // What made this tensor, or a leaf's holder for its gradient.
@@ -55,6 +57,9 @@ static inline rl_ints rl_strides(const rl_tensor *t) { return (rl_ints){t->strid
 static inline const char *rl_shape_text(const rl_tensor *t) { return rl_ints_text(rl_shape(t)); }
 static inline size_t rl_item_size(const rl_tensor *t) { return rl_dtype_size(t->dtype); }
 
+// Trips on a tensor whose elements a gradient reads although the op's `saves` does not name it.
+static inline void rl_assert_has_data(const rl_tensor *t) { RL_ASSERT(t && t->storage); }
+
 // The size of a wrapped `dim`; a 0-d tensor counts as having one element along dim 0.
 static inline int64_t rl_dim_size(const rl_tensor *t, int64_t dim) {
   return t->ndim ? t->shape[dim] : 1;
@@ -63,6 +68,10 @@ static inline int64_t rl_dim_size(const rl_tensor *t, int64_t dim) {
 // Copies to edit.
 rl_dims rl_copy_shape(const rl_tensor *t);
 rl_dims rl_copy_strides(const rl_tensor *t);
+
+// A complex tensor as real numbers, with the parts in a last dimension: a layout to read, which
+// holds no reference. Any other tensor, and one that has no dimension to spare, is copied as it is.
+rl_tensor rl_parts_layout(const rl_tensor *t);
 
 // Row-major strides for a valid shape.
 void rl_dense_strides(rl_ints shape, int64_t *strides);
@@ -85,10 +94,14 @@ rl_tensor *rl_alias(const rl_tensor *t);
 // belongs to the caller.
 rl_tensor *rl_snapshot(const rl_tensor *t, bool with_data);
 
+// Releases what a tensor refers to. It is the finalizer of a new one.
+void rl_finalize_tensor(void *self);
+
 // Plain numbers as operands.
 rl_tensor *rl_float(double value);
 rl_tensor *rl_int(int64_t value);
 rl_tensor *rl_boolean(bool value);
+rl_tensor *rl_complex_number(double real, double imaginary);
 
 // The lowest and highest element offsets of a tensor that is not empty.
 void rl_offset_range(const rl_tensor *t, int64_t *lowest, int64_t *highest);

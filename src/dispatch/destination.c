@@ -41,10 +41,11 @@ static void protect_saved_inputs(rl_call *c) {
   const rl_op *op = c->op;
   for (int i = 0; op->kinds[i]; i++) {
     rl_tensor **input = &rl_args(c)[i].tensor;
-    bool may_be_saved = op->compose || (op->saved_if && op->saved_if[i]);
+    bool may_be_saved =
+        op->compose || rl_is_complex(c->destination->dtype) || (op->saved_if && op->saved_if[i]);
     if (op->kinds[i] == RL_KIND_TENSOR && may_be_saved && *input &&
         (*input)->storage == c->destination->storage)
-      *input = rl_clone_grad(*input);
+      *input = rl_clone_recorded(*input);
   }
 }
 

@@ -22,6 +22,10 @@ typedef struct {
   ptrdiff_t stride_in_row[MAX_OPERANDS];
 } map_job;
 
+static size_t buffer_capacity(const map_job *job) {
+  return job->computed[0] == RL_C128 ? CHUNK / 2 : CHUNK;
+}
+
 // Copies `n` steps of input `k` into a dense buffer.
 static void stage(const map_job *job, int k, void *buffer, const char *from, size_t n) {
   size_t size = rl_dtype_size(job->computed[k]);
@@ -84,13 +88,10 @@ static void group_short_rows(map_job *job) {
   for (int k = 0; k < it->count; k++) {
     job->stride_in_row[k] = it->stride[k][0];
     job->buffered[k] = job->buffered[k] || it->stride[k][1] != (ptrdiff_t)width * it->stride[k][0];
-    for (int d = 1; d < it->ndim; d++) it->stride[k][d - 1] = it->stride[k][d];
   }
-  for (int d = 1; d < it->ndim; d++) it->size[d - 1] = it->size[d];
-  it->ndim--;
-  it->numel /= width;
+  rl_iter_drop_innermost(it);
   job->width = width;
-  job->chunk = CHUNK / width;
+  job->chunk = buffer_capacity(job) / width;
 }
 
 // Reading such an input across its rows misses the cache at every element; a tiled copy does not.
@@ -113,40 +114,67 @@ static void run_planned(map_job *job, rl_tensors operands) {
     job->stride_in_row[k] = 0;
     job->buffered[k] = job->stored[k] != job->computed[k] ||
                        job->it.stride[k][0] != (ptrdiff_t)rl_dtype_size(job->stored[k]);
-    if (job->buffered[k]) job->chunk = CHUNK;
+    if (job->buffered[k]) job->chunk = buffer_capacity(job);
   }
   group_short_rows(job);
   rl_parallel_for(job->it.numel, rl_grain(job->width), map_range, job);
+}
+
+// The first input's own shape if all agree, and otherwise one made in `joint`.
+static rl_ints broadcast_shape(rl_tensors inputs, rl_dims *joint) {
+  bool agree = inputs.n > 0;
+  for (int k = 1; k < inputs.n && agree; k++)
+    agree = rl_ints_equal(rl_shape(inputs.v[k]), rl_shape(inputs.v[0]));
+  if (agree) return rl_shape(inputs.v[0]);
+  joint->n = 0;
+  for (int k = 0; k < inputs.n; k++)
+    if (!rl_broadcast_shape(joint, rl_shape(inputs.v[k]))) break;
+  return rl_list(joint);
+}
+
+// NULL if there is none for `dtype`.
+static rl_loop *choose_loop(const rl_loops *loops, rl_dtype dtype, rl_dtype *computed) {
+  *computed = dtype;
+  if (dtype == RL_BOOL && loops->bools) return loops->bools;
+  if ((dtype == RL_U8 || dtype == RL_I8) && loops->i8) return loops->i8;
+  if (dtype == RL_C64 && loops->c64) return loops->c64;
+  if (rl_is_complex(dtype)) {
+    *computed = RL_C128;
+    return loops->c128;
+  }
+  if (RL_INTEGERS >> dtype & 1 && dtype != RL_I64 && loops->i32) {
+    *computed = RL_I32;
+    return loops->i32;
+  }
+  *computed = rl_compute_dtype(dtype);
+  if (*computed == RL_F32 && !loops->f32) *computed = RL_F64;
+  return *computed == RL_F32 ? loops->f32 : *computed == RL_F64 ? loops->f64 : loops->i64;
 }
 
 rl_tensor *rl_map(rl_call *c, const rl_loops *loops, rl_dtype dtype, rl_tensors inputs,
                   const double *parameters) {
   static const double no_parameters[RL_MAX_LOOP_PARAMETERS];
   if (rl_failed()) return NULL;
-  rl_dims shape;
-  shape.n = 0;
-  for (int k = 0; k < inputs.n; k++)
-    if (!rl_broadcast_shape(&shape, rl_shape(inputs.v[k]))) return NULL;
+  rl_dims joint;
+  rl_ints shape = broadcast_shape(inputs, &joint);
+  if (rl_failed()) return NULL;
 
   map_job job;
-  rl_dtype computed = dtype == RL_F32 && !loops->f32 ? RL_F64 : rl_compute_dtype(dtype);
-  job.loop = computed == RL_F32 ? loops->f32 : computed == RL_F64 ? loops->f64 : loops->i64;
-  if (dtype == RL_BOOL && loops->bools) {
-    computed = RL_BOOL;
-    job.loop = loops->bools;
-  }
+  rl_dtype computed = RL_F32;
+  job.loop = dtype == RL_F32 && loops->f32 ? loops->f32 : choose_loop(loops, dtype, &computed);
   RL_REQUIRE(job.loop, RL_ERR_DTYPE, "%s is not supported", rl_dtype_name(dtype));
   job.parameters = parameters ? parameters : no_parameters;
   job.computed[0] = loops->gives_bool ? RL_BOOL : computed;
 
   rl_tensor *operands[MAX_OPERANDS];
-  rl_tensor *out = rl_direct_result(c, loops->gives_bool ? RL_BOOL : dtype, rl_list(&shape));
+  rl_tensor *out = rl_direct_result(c, loops->gives_bool ? RL_BOOL : dtype, shape);
   if (!out) return NULL;
   operands[0] = out;
   for (int k = 0; k < inputs.n; k++) {
     rl_tensor *input = inputs.v[k];
-    // An input that promotion narrows must round or wrap before the loop widens it again.
-    if (computed != dtype && input->dtype != dtype &&
+    // An input that promotion narrows must round or wrap before the loop widens it again. Half
+    // precision rounds only its results, but must compare equal to the number that it came from.
+    if (computed != dtype && input->dtype != dtype && (!rl_is_half(dtype) || loops->gives_bool) &&
         (rl_is_float(dtype) || rl_promote_dtypes(input->dtype, dtype) != dtype))
       input = rl_dense_copy(input, dtype);
     else if (out->contiguous && is_large_and_transposed(input)) input = rl_dense(input);
@@ -163,8 +191,9 @@ rl_tensor *rl_map(rl_call *c, const rl_loops *loops, rl_dtype dtype, rl_tensors 
 rl_dtype rl_promoted_dtype(const rl_op *op, rl_tensors operands) {
   if (rl_failed()) return RL_NO_DTYPE;
   rl_dtype dtype = rl_result_dtype(operands);
-  if (op->dtypes && !rl_check_dtype(dtype, op->dtypes)) return RL_NO_DTYPE;
-  return op->flags & RL_TO_FLOAT && !rl_is_float(dtype) ? RL_F32 : dtype;
+  unsigned halves = op->dtypes >> RL_F32 & 1 ? RL_HALVES : 0;
+  if (op->dtypes && !rl_check_dtype(dtype, op->dtypes | halves)) return RL_NO_DTYPE;
+  return op->flags & RL_TO_FLOAT && !rl_is_differentiable(dtype) ? RL_F32 : dtype;
 }
 
 rl_tensor *rl_map_arguments(rl_call *c) {

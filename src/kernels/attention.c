@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "kernels/gemm.h"
+#include "kernels/attention_block.h"
+#include "kernels/gemm_pack.h"
 #include "kernels/random.h"
 #include "kernels/softmax.h"
 
@@ -13,58 +14,23 @@ enum { CACHED_SCORES = 1 << 17, MOST_SCORES = 1 << 21 };
 
 #define NOT_INLINED static __attribute__((noinline))
 
-typedef struct {
-  void *data;
-  ptrdiff_t row_stride, column_stride;
-} matrix;
-
-// Some queries of one head, and a thread's memory for them.
-typedef struct {
-  const rl_attention *a;
-  size_t head, first, rows;
-  size_t columns; // The keys that any of these queries may see.
-  float *gemm_scratch;
-  uint32_t *words;
-  matrix scaled_query, scores, score_grads;
-} block;
-
-RL_INLINE size_t item_size(const rl_attention *a) {
-  return a->wide ? sizeof(double) : sizeof(float);
-}
-
-RL_INLINE double get(bool wide, const void *data, ptrdiff_t i) {
-  return wide ? ((const double *)data)[i] : ((const float *)data)[i];
-}
-
-RL_INLINE void put(bool wide, void *data, size_t i, double value) {
-  if (wide) ((double *)data)[i] = value;
-  else ((float *)data)[i] = (float)value;
-}
-
-RL_INLINE void *row_of(const rl_attention *a, matrix m, size_t row) {
-  return (void *)((uintptr_t)m.data + row * (size_t)m.row_stride * item_size(a));
-}
-
-RL_INLINE matrix transposed(matrix m) { return (matrix){m.data, m.column_stride, m.row_stride}; }
-
-RL_INLINE matrix head_of(const rl_head_matrices *m, size_t head) {
-  return (matrix){m->heads[head], m->row_stride, m->column_stride};
-}
-
-// A dense matrix, from `row` on.
-RL_INLINE matrix dense_rows(const rl_attention *a, void *data, size_t row, size_t width) {
-  return (matrix){(char *)data + row * width * item_size(a), (ptrdiff_t)width, 1};
-}
-
 RL_INLINE uint64_t padded(uint64_t count) { return (count + 15) & ~(uint64_t)15; }
 
+static bool heads_are_interleaved(const rl_attention *a) {
+  return a->queries == 1 && a->heads > 1 && !a->wide && !a->causal && a->dropout == 0 &&
+         a->key.column_stride == 1 && a->value.column_stride == 1 &&
+         a->key.row_stride >= 2 * (ptrdiff_t)a->width;
+}
+
 static size_t gemm_floats(const rl_attention *a) {
+  if (a->interleaved) return 0;
   size_t most =
       rl_max_size(rl_max_size(a->block_rows, a->keys), rl_max_size(a->width, a->value_width));
   return rl_gemm_scratch(most, most, most);
 }
 
 uint64_t rl_plan_attention(rl_attention *a, bool backward) {
+  a->interleaved = !backward && heads_are_interleaved(a);
   size_t keys = rl_max_size(a->keys, 1);
   size_t rows = rl_min_size(rl_max_size(CACHED_SCORES / keys, FEW_ROWS),
                             a->causal ? MOST_CAUSAL_ROWS : MOST_ROWS);
@@ -76,14 +42,36 @@ uint64_t rl_plan_attention(rl_attention *a, bool backward) {
   return bytes;
 }
 
+// Planning a short head's product would cost as much as doing it. Whole tiles are written, so the
+// rows of `c` must have room for them.
+static void multiply_one_block(const rl_gemm *g, float *scratch) {
+  rl_pack_panels(scratch, &g->b, 0, g->k, 0, g->n);
+  rl_tile_run run = {g->k,      g->a.data,        g->a.rows.stride, scratch,
+                     g->c.data, g->c.rows.stride, rl_tile_zeros};
+  for (size_t row = 0, rows; row < g->m; row += rows) {
+    rows = rl_tile_rows(g->m - row);
+    run.a = g->a.data + (ptrdiff_t)row * run.a_stride;
+    run.c = g->c.data + (ptrdiff_t)row * run.c_stride;
+    rl_multiply_tiles(&run, rows, rl_ceil_div(g->n, RL_TILE_COLUMNS));
+  }
+}
+
 // c[m, n] = x[m, k] y[k, n], plus what `c` held if `adds`.
 NOT_INLINED void multiply(const block *b, size_t m, size_t n, size_t k, matrix x, matrix y,
                           matrix c, bool adds) {
   if (!b->a->wide) {
-    rl_gemm_f32(&(rl_gemm){m, n, k, rl_strided_matrix(x.data, x.row_stride, x.column_stride),
-                           rl_strided_matrix(y.data, y.row_stride, y.column_stride),
-                           rl_strided_matrix(c.data, c.row_stride, 1), .accumulate = adds},
-                b->gemm_scratch);
+    rl_gemm g = {m,
+                 n,
+                 k,
+                 rl_strided_matrix(x.data, x.row_stride, x.column_stride),
+                 rl_strided_matrix(y.data, y.row_stride, y.column_stride),
+                 rl_strided_matrix(c.data, c.row_stride, 1),
+                 .accumulate = adds};
+    bool is_one_block = m >= 4 && n && n <= RL_MAX_PACKED && k && k <= RL_MAX_PACKED;
+    if (is_one_block && !adds && x.column_stride == 1 &&
+        rl_round_up(n, RL_TILE_COLUMNS) <= (size_t)c.row_stride)
+      multiply_one_block(&g, b->gemm_scratch);
+    else rl_gemm_f32(&g, b->gemm_scratch);
     return;
   }
   for (size_t i = 0; i < m; i++)
@@ -107,15 +95,14 @@ NOT_INLINED void scale_row(bool wide, void *out, const void *x, ptrdiff_t stride
   for (size_t j = 0; j < n; j++) put(wide, out, j, get(wide, x, (ptrdiff_t)j * stride) * factor);
 }
 
-// Lays out the block, and works out its scores.
-NOT_INLINED void start_block(block *b, const rl_attention *a, size_t head, size_t index,
-                             int thread) {
+void rl_start_attention_block(block *b, const rl_attention *a, size_t head, size_t index,
+                              size_t share) {
   b->a = a;
   b->head = head;
   b->first = rl_min_size(index * a->block_rows, a->queries);
   b->rows = rl_min_size(a->block_rows, a->queries - b->first);
   b->columns = a->causal ? rl_min_size(a->keys, b->first + b->rows) : a->keys;
-  b->gemm_scratch = (float *)(a->scratch + (size_t)thread * a->scratch_bytes);
+  b->gemm_scratch = (float *)(a->scratch + share * a->scratch_bytes);
   b->words = (uint32_t *)b->gemm_scratch + gemm_floats(a);
   b->scaled_query = dense_rows(a, b->words + padded(a->keys), 0, (size_t)padded(a->width));
   b->scores =
@@ -125,6 +112,11 @@ NOT_INLINED void start_block(block *b, const rl_attention *a, size_t head, size_
   for (size_t i = 0; i < b->rows; i++)
     scale_row(a->wide, row_of(a, b->scaled_query, i), row_of(a, query, b->first + i),
               query.column_stride, a->width, a->scale);
+}
+
+NOT_INLINED void score_block(block *b, const rl_attention *a, size_t head, size_t index,
+                             int thread) {
+  rl_start_attention_block(b, a, head, index, (size_t)thread);
   multiply(b, b->rows, b->columns, a->width, b->scaled_query, transposed(head_of(&a->key, head)),
            b->scores, false);
 }
@@ -155,34 +147,57 @@ static void apply_mask(const block *b, size_t query, void *scores, size_t n) {
   }
 }
 
-// Turns a row of scores into weights, and returns the factor that makes them add up to 1. A query
-// that may see no key gets zeros.
-NOT_INLINED double exponentiate(const block *b, size_t i) {
+__attribute__((noinline)) double rl_exponentiate_scores(const block *b, size_t i) {
   const rl_attention *a = b->a;
   void *row = row_of(a, b->scores, i);
   size_t n = a->causal ? rl_min_size(b->columns, b->first + i + 1) : b->columns;
   if (a->mask.heads) apply_mask(b, b->first + i, row, n);
+  // Rows are padded to whole vectors, which the loops then need not stop short of.
+  if (!a->wide) {
+    for (; n % 8; n++) ((float *)row)[n] = -INFINITY;
+    RL_COMPACT
+    for (size_t j = n; j < (size_t)b->scores.row_stride; j += 4)
+      rl_v_store((float *)row + j, rl_v_splat(0));
+  }
   double top = a->wide ? rl_row_max_f64(row, n) : rl_row_max_f32(row, n);
   if (top == -INFINITY) top = 0;
   double sum =
       a->wide ? rl_row_exp_sum_f64(row, row, n, top) : rl_row_exp_sum_f32(row, row, n, (float)top);
-  // Rows are padded to whole vectors, which the loops below then need not stop short of.
   RL_COMPACT
-  for (size_t j = n; j < (size_t)b->scores.row_stride; j++) put(a->wide, row, j, 0);
+  for (size_t j = n; a->wide && j < b->columns; j++) ((double *)row)[j] = 0;
   return sum == 0 ? 0 : 1 / sum;
 }
 
+static void draw_words(uint32_t *words, const rl_attention *a, uint64_t query, size_t columns) {
+  rl_random_words(words, a->seed, query * (padded(a->keys) / 4), rl_ceil_div(columns, 4));
+}
+
 NOT_INLINED void draw_row(const block *b, size_t i) {
-  const rl_attention *a = b->a;
-  uint64_t query = (uint64_t)b->head * a->queries + b->first + i;
-  rl_random_words(b->words, a->seed, query * (padded(a->keys) / 4), rl_ceil_div(b->columns, 4));
+  draw_words(b->words, b->a, (uint64_t)b->head * b->a->queries + b->first + i, b->columns);
+}
+
+static uint32_t least_kept_word(const rl_attention *a) {
+  return (uint32_t)(a->dropout * UINT32_MAX);
+}
+static double kept_factor(const rl_attention *a) {
+  return a->dropout < 1 ? 1 / (1 - a->dropout) : 0;
+}
+
+void rl_attention_dropout_factors(const rl_attention *a, size_t rows, uint32_t *words) {
+  for (size_t row = 0; row < rows; row++) {
+    draw_words(words, a, row, a->keys);
+    RL_COMPACT
+    for (size_t j = 0; j < a->keys; j++)
+      put(a->wide, a->output, row * a->keys + j,
+          words[j] >= least_kept_word(a) ? kept_factor(a) : 0);
+  }
 }
 
 // Applies dropout to a row, by the words that were last drawn.
 NOT_INLINED void drop(const block *b, void *row) {
   const rl_attention *a = b->a;
-  uint32_t threshold = (uint32_t)(a->dropout * UINT32_MAX);
-  double factor = a->dropout < 1 ? 1 / (1 - a->dropout) : 0;
+  uint32_t threshold = least_kept_word(a);
+  double factor = kept_factor(a);
   if (a->wide) {
     RL_COMPACT
     for (size_t j = 0; j < b->columns; j++)
@@ -201,9 +216,9 @@ void rl_attend(void *attention, size_t begin, size_t end, int thread) {
   for (size_t item = begin; item < end; item++) {
     block b;
     double factors[MOST_ROWS];
-    start_block(&b, a, item / a->blocks, item % a->blocks, thread);
+    score_block(&b, a, item / a->blocks, item % a->blocks, thread);
     for (size_t i = 0; i < b.rows; i++) {
-      factors[i] = exponentiate(&b, i);
+      factors[i] = rl_exponentiate_scores(&b, i);
       if (a->dropout == 0) continue;
       draw_row(&b, i);
       drop(&b, row_of(a, b.scores, i));
@@ -245,7 +260,8 @@ static void block_backward(const block *b) {
            b->score_grads, false);
   for (size_t i = 0; i < rows; i++) {
     void *p = row_of(a, b->scores, i), *grad = row_of(a, b->score_grads, i);
-    scale_row(a->wide, p, p, 1, columns, exponentiate(b, i));
+    scale_row(a->wide, p, p, 1, a->wide ? columns : rl_round_up(columns, 4),
+              rl_exponentiate_scores(b, i));
     if (a->dropout > 0) {
       draw_row(b, i);
       drop(b, grad);
@@ -270,7 +286,7 @@ void rl_attend_backward(void *attention, size_t begin, size_t end, int thread) {
   for (size_t head = begin; head < end; head++)
     for (size_t index = 0; index < a->blocks; index++) {
       block b;
-      start_block(&b, a, head, index, thread);
+      score_block(&b, a, head, index, thread);
       block_backward(&b);
     }
 }

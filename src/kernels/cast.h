@@ -10,3 +10,7 @@ void rl_cast_run(void *to, rl_dtype to_dtype, ptrdiff_t to_stride, const void *f
 // to[r][c] = from[c][r], for 4-byte elements. Each stride is that between rows.
 void rl_transpose_4byte(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t from_stride,
                         size_t rows, size_t columns);
+
+// Copies dense rows. Strides count bytes.
+void rl_copy_rows(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
+                  size_t rows, size_t bytes);

@@ -35,6 +35,11 @@ typedef struct {
   size_t first, count;
 } rl_span;
 
+// One of the spans of `size` that cover [0, total).
+static inline rl_span rl_nth_span(size_t index, size_t size, size_t total) {
+  return (rl_span){index * size, rl_min_size(size, total - index * size)};
+}
+
 rl_span rl_span_inside(int64_t origin, int64_t step, size_t count, size_t size);
 
 // Where the elements of a plane lie, relative to the first.

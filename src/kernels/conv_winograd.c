@@ -1,12 +1,7 @@
 // A 4x4 window of the source and a 3x3 kernel each become 16 values. For each of those 16 points, a
 // matrix product sums over the channels; the 16 sums then become a 2x2 patch. A vector holds four
 // patches, or four channels of the kernel.
-#include "kernels/conv_winograd.h"
-
-enum { POINTS = 16 };
-
-// The distance between the matrices of two points, which must not share cache sets.
-static size_t point_stride(size_t floats) { return rl_round_up(floats, 32) + 16; }
+#include "kernels/conv_winograd_parts.h"
 
 size_t rl_winograd_scratch(size_t sources, size_t patches) {
   size_t columns = rl_round_up(patches, RL_TILE_COLUMNS);
@@ -15,14 +10,7 @@ size_t rl_winograd_scratch(size_t sources, size_t patches) {
                    point_stride(RL_MAX_TILE_ROWS * columns));
 }
 
-typedef struct {
-  size_t source, target;     // Offsets in the first channel.
-  bool has_right, has_lower; // A patch at an odd edge is cut.
-  bool starts_run;           // Whether this and the next three are whole and side by side.
-} patch;
-
-// The list is filled up to whole tiles with copies of the last patch.
-static void list_patches(patch *list, const rl_correlation *c, rl_span span) {
+void rl_list_winograd_patches(patch *list, const rl_correlation *c, rl_span span) {
   size_t across = rl_ceil_div(c->x.count, 2), down = rl_ceil_div(c->y.count, 2);
   size_t x = span.first % across * 2, y = span.first / across % down * 2,
          image = span.first / across / down;
@@ -51,10 +39,11 @@ RL_INLINE void store_window_row(float *to, size_t stride, rl_f32x4 a, rl_f32x4 b
   rl_v_store(to + 3 * stride, b - d);
 }
 
-// Transforms the windows of one tile's patches, in every channel.
-static void transform_windows(float *panel, size_t stride, const float *source, size_t pitch,
-                              size_t plane, size_t channels, const patch *patches) {
-  for (size_t half = 0; half < 2 * channels; half++, panel += 4) {
+void rl_transform_winograd_windows(float *to, size_t stride, size_t step, const float *source,
+                                   size_t pitch, size_t plane, size_t channels,
+                                   const patch *patches) {
+  for (size_t half = 0; half < 2 * channels; half++) {
+    float *panel = to + half / 2 * step + half % 2 * 4;
     const patch *four = patches + half % 2 * 4;
     const float *in = source + half / 2 * plane;
     const float *w[4] = {in + four[0].source, in + four[1].source, in + four[2].source,
@@ -155,11 +144,11 @@ bool rl_winograd(const rl_correlation *c, const rl_winograd_block *block, float 
   float *windows = scratch, *kernels = windows + POINTS * window_stride,
         *sums = kernels + POINTS * kernel_stride;
   patch patches[RL_MAX_WINOGRAD_PATCHES];
-  list_patches(patches, c, block->patches);
+  rl_list_winograd_patches(patches, c, block->patches);
   for (size_t j = 0; j < columns; j += RL_TILE_COLUMNS)
-    transform_windows(windows + j * sources, window_stride,
-                      c->source + block->group * sources * plane, c->x.size, plane, sources,
-                      patches + j);
+    rl_transform_winograd_windows(windows + j * sources, window_stride, RL_TILE_COLUMNS,
+                                  c->source + block->group * sources * plane, c->x.size, plane,
+                                  sources, patches + j);
 
   // The input gradient reads each kernel backwards. That swaps the outer points of each dimension.
   static const unsigned char flipped_points[POINTS] = {15, 13, 14, 12, 7, 5, 6, 4,

@@ -22,3 +22,10 @@ typedef struct {
 // The source must hold the padding for whole patches. Returns false if a result is not finite: the
 // transforms turn an infinity into NaN, so the caller must then use another method.
 bool rl_winograd(const rl_correlation *c, const rl_winograd_block *block, float *scratch);
+
+size_t rl_winograd_grad_scratch(size_t sources, size_t targets);
+
+// Adds the block's share of the gradient of some sources' weights to `weight`, which is laid out
+// like that of `c`, with dense kernels. It needs the same padding, and returns the same.
+bool rl_add_winograd_grad(const rl_correlation *c, const rl_winograd_block *block, rl_span sources,
+                          float *weight, float *scratch);

@@ -27,22 +27,24 @@ typedef union {
   }                                                            \
   return
 
+// Runs `LOOP(field, expression)` for the `fold` and `dtype` in scope.
+#define FOR_EACH_FOLD(LOOP)                                  \
+  if (dtype == RL_F64) switch (fold) {                       \
+      case RL_FOLD_SUM: LOOP(real, x + y);                   \
+      case RL_FOLD_PRODUCT: LOOP(real, (x * y));             \
+      case RL_FOLD_MAX: LOOP(real, x < y || y != y ? y : x); \
+      default: LOOP(real, x > y || y != y ? y : x);          \
+    }                                                        \
+  switch (fold) {                                            \
+    case RL_FOLD_SUM: LOOP(bits, x + y);                     \
+    case RL_FOLD_PRODUCT: LOOP(bits, (x * y));               \
+    case RL_FOLD_MAX: LOOP(integer, x < y ? y : x);          \
+    default: LOOP(integer, x > y ? y : x);                   \
+  }
+
 // Goes in order, so `a` may trail `out` to make a running result.
 OUT_OF_LINE static void combine(rl_fold fold, rl_dtype dtype, wide *out, const wide *a,
-                                const wide *b, size_t n) {
-  if (dtype == RL_F64) switch (fold) {
-      case RL_FOLD_SUM: COMBINE(real, x + y);
-      case RL_FOLD_PRODUCT: COMBINE(real, (x * y));
-      case RL_FOLD_MAX: COMBINE(real, x < y || y != y ? y : x);
-      default: COMBINE(real, x > y || y != y ? y : x);
-    }
-  switch (fold) {
-    case RL_FOLD_SUM: COMBINE(bits, x + y);
-    case RL_FOLD_PRODUCT: COMBINE(bits, (x * y));
-    case RL_FOLD_MAX: COMBINE(integer, x < y ? y : x);
-    default: COMBINE(integer, x > y ? y : x);
-  }
-}
+                                const wide *b, size_t n){FOR_EACH_FOLD(COMBINE)}
 
 OUT_OF_LINE static void fold_wide_columns(rl_fold fold, wide *out, rl_dtype out_dtype,
                                           const char *x, rl_dtype dtype, size_t rows,
@@ -61,15 +63,40 @@ OUT_OF_LINE static void fold_wide_columns(rl_fold fold, wide *out, rl_dtype out_
   }
 }
 
-// Folds the row as a matrix, and then that matrix's column results in halves.
+// Four running results, which do not wait for each other. `n` is a multiple of four.
+#define FOLD_LANES(field, expression)                                                  \
+  {                                                                                    \
+    __typeof__(lanes->field) kept[] = {lanes[0].field, lanes[1].field, lanes[2].field, \
+                                       lanes[3].field};                                \
+    RL_COMPACT                                                                         \
+    for (const wide *end = row + n; row != end; row += 4)                              \
+      _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++) {                            \
+        const __typeof__(row->field) x = kept[k], y = row[k].field;                    \
+        kept[k] = (expression);                                                        \
+      }                                                                                \
+    for (int k = 0; k < 4; k++) lanes[k].field = kept[k];                              \
+    return;                                                                            \
+  }
+
+OUT_OF_LINE static void fold_into_lanes(rl_fold fold, rl_dtype dtype, wide *lanes, const wide *row,
+                                        size_t n) {
+  FOR_EACH_FOLD(FOLD_LANES)
+}
+
 static wide fold_wide_row(rl_fold fold, rl_dtype out_dtype, const char *x, rl_dtype dtype,
                           size_t n) {
-  wide lanes[RL_FOLD_MAX_COLUMNS];
-  size_t width = rl_min_size(n, RL_FOLD_MAX_COLUMNS), rest = n % width;
-  fold_wide_columns(fold, lanes, out_dtype, x, dtype, n / width, width, width, true);
-  if (rest)
-    fold_wide_columns(fold, lanes, out_dtype, x + (n - rest) * rl_dtype_size(dtype), dtype, 1, rest,
-                      0, false);
+  wide lanes[4], staged[RL_FOLD_MAX_COLUMNS];
+  size_t size = rl_dtype_size(dtype), width = rl_min_size(n, 4), whole = n - n % width;
+  fold_wide_columns(fold, lanes, out_dtype, x, dtype, 1, width, 0, true);
+  for (size_t done = width, count; done < whole; done += count) {
+    const void *row = x + done * size;
+    count = rl_min_size(whole - done, RL_FOLD_MAX_COLUMNS);
+    if (dtype != out_dtype)
+      rl_cast_run(staged, out_dtype, sizeof(wide), row, dtype, (ptrdiff_t)size, count);
+    fold_into_lanes(fold, out_dtype, lanes, dtype == out_dtype ? row : staged, count);
+  }
+  if (whole < n)
+    fold_wide_columns(fold, lanes, out_dtype, x + whole * size, dtype, 1, n - whole, 0, false);
   for (; width > 1; width -= width / 2)
     combine(fold, out_dtype, lanes, lanes, lanes + width - width / 2, width / 2);
   return lanes[0];
@@ -179,7 +206,15 @@ void rl_fold_columns(rl_fold fold, void *out, rl_dtype out_dtype, const void *x,
 void rl_scan_columns(rl_fold fold, void *x, rl_dtype dtype, size_t rows, size_t columns,
                      ptrdiff_t row_stride) {
   ptrdiff_t step = row_stride * (ptrdiff_t)rl_dtype_size(dtype);
-  if (dtype != RL_F32) {
+  if (dtype == RL_F64 && columns == 1 && fold <= RL_FOLD_PRODUCT) {
+    double running = *(double *)x;
+    RL_COMPACT
+    for (size_t r = 1; r < rows; r++) {
+      double *element = (double *)rl_advance(x, r, step);
+      if (fold == RL_FOLD_SUM) *element = running += *element;
+      else *element = running *= *element;
+    }
+  } else if (dtype != RL_F32) {
     if (row_stride == (ptrdiff_t)columns)
       return combine(fold, dtype, (wide *)x + columns, x, (wide *)x + columns,
                      (rows - 1) * columns);

@@ -121,7 +121,8 @@ static void multiply_rows(const rl_gemm *g, const block *b, size_t row, size_t r
 
 // Whether the rows of `a` are made of dense runs that are long enough to be read where they lie.
 static bool has_dense_runs(const rl_gemm *g) {
-  return g->a.columns.stride == 1 && (!g->a.columns.inner || g->a.columns.inner >= 48);
+  return !g->a.rows.inner && g->a.columns.stride == 1 &&
+         (!g->a.columns.inner || g->a.columns.inner >= 48);
 }
 
 // A block of terms stops at the end of such a run.
@@ -167,14 +168,18 @@ static void multiply_packed(const rl_gemm *g, float *scratch) {
   }
 }
 
-typedef enum { PACKED, BY_DOTS, BY_ROWS, TINY, OUTER } method;
+typedef enum { PACKED, BY_DOTS, BY_ROWS, TINY, OUTER, SCALED_COLUMN } method;
 
 // A skinny product with more rows than columns is computed as its transpose.
 static method choose_method(const rl_gemm *g) {
-  if (!g->k || g->a.columns.inner || g->b.rows.inner || g->b.columns.inner || g->c.columns.inner)
+  if (!g->k || g->a.rows.inner || g->a.columns.inner || g->b.rows.inner || g->b.columns.inner ||
+      g->c.columns.inner)
     return PACKED;
-  if (g->n <= 4 && g->k <= RL_MAX_TINY_TERMS && g->c.columns.stride == 1) return TINY;
   bool has_addend = g->row_bias || g->column_bias || g->accumulate;
+  if (g->k == 1 && g->n == 1 && g->m >= 8 && g->a.rows.stride == 1 && g->c.rows.stride == 1 &&
+      !has_addend)
+    return SCALED_COLUMN;
+  if (g->n <= 4 && g->k <= RL_MAX_TINY_TERMS && g->c.columns.stride == 1) return TINY;
   if (g->k == 1 && g->n >= 8 && g->b.columns.stride == 1 && g->c.columns.stride == 1 && !has_addend)
     return OUTER;
   bool transposes = g->n < g->m;
@@ -216,15 +221,23 @@ static void multiply_by_rows(rl_gemm *g, float *scratch) {
   if (part.n) multiply_packed(&part, scratch);
 }
 
+static rl_gemm transposed(const rl_gemm *g) {
+  return (rl_gemm){g->n,
+                   g->m,
+                   g->k,
+                   rl_transposed_matrix(&g->b),
+                   rl_transposed_matrix(&g->a),
+                   rl_transposed_matrix(&g->c)};
+}
+
+static void scale_column(const rl_gemm *g) {
+  rl_gemm row = transposed(g);
+  rl_gemm_outer(&row);
+}
+
 static void multiply_skinny(const rl_gemm *g, method chosen, float *scratch) {
   if (!g->accumulate) fill_with_bias(g);
-  rl_gemm wide = g->n < g->m ? (rl_gemm){g->n,
-                                         g->m,
-                                         g->k,
-                                         rl_transposed_matrix(&g->b),
-                                         rl_transposed_matrix(&g->a),
-                                         rl_transposed_matrix(&g->c)}
-                             : *g;
+  rl_gemm wide = g->n < g->m ? transposed(g) : *g;
   if (chosen == BY_DOTS) rl_gemm_by_dots(&wide, scratch);
   else multiply_by_rows(&wide, scratch);
 }
@@ -235,5 +248,6 @@ void rl_gemm_f32(const rl_gemm *g, float *scratch) {
   if (chosen == PACKED) multiply_packed(g, scratch);
   else if (chosen == TINY) rl_gemm_tiny(g);
   else if (chosen == OUTER) rl_gemm_outer(g);
+  else if (chosen == SCALED_COLUMN) scale_column(g);
   else multiply_skinny(g, chosen, scratch);
 }

@@ -26,8 +26,7 @@ static inline rl_matrix rl_transposed_matrix(const rl_matrix *m) {
   return (rl_matrix){m->data, m->columns, m->rows};
 }
 
-// c[m, n] = a[m, k] b[k, n]. The rows of `a` and `c` are plain axes, and `c` overlaps neither
-// input.
+// c[m, n] = a[m, k] b[k, n]. The rows of `c` are a plain axis, and `c` overlaps neither input.
 typedef struct {
   size_t m, n, k;
   rl_matrix a, b, c;
@@ -49,6 +48,6 @@ rl_gemm rl_gemm_part(const rl_gemm *g, size_t row, size_t m, size_t column, size
 // Whether rl_gemm_f32 reads the larger operand where it lies, so that splitting repeats no packing.
 bool rl_gemm_is_skinny(const rl_gemm *g);
 
-// The same product of 8-byte elements, float64 or wrapping int64, with a dense `b` and `c`.
-void rl_gemm_wide(bool is_float, size_t m, size_t n, size_t k, const void *a,
-                  ptrdiff_t a_row_stride, ptrdiff_t a_column_stride, const void *b, void *c);
+// The same product of int64, which wraps, with a dense `b` and `c`.
+void rl_gemm_i64(size_t m, size_t n, size_t k, const int64_t *a, ptrdiff_t a_row_stride,
+                 ptrdiff_t a_column_stride, const int64_t *b, int64_t *c);

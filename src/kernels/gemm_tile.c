@@ -1,5 +1,7 @@
 #include "kernels/gemm_tile.h"
 
+#include "kernels/gemm_paired.h"
+
 const float rl_tile_zeros[RL_TILE_COLUMNS] = {0};
 
 // x86 has 15 vector registers to spare, and without FMA each product needs one of them.
@@ -87,8 +89,21 @@ TILE_KERNEL(half_tile, X86_ROWS, false)
 static void (*const kernels[])(const rl_tile_run *, size_t) = {
     half_tile, tile_1x8, tile_2x8, tile_3x8, tile_4x8, tile_5x8, tile_6x8};
 
+__attribute__((noinline)) static void multiply_in_pairs(const rl_tile_run *run, size_t rows,
+                                                        size_t tiles) {
+  size_t paired = tiles & ~(size_t)1;
+  rl_multiply_tile_pairs(run, rows, paired / 2);
+  if (paired == tiles) return;
+  rl_tile_run last = *run;
+  last.b += paired * run->k * RL_TILE_COLUMNS;
+  last.c += paired * RL_TILE_COLUMNS;
+  last.addend += (ptrdiff_t)paired * run->addend_step;
+  kernels[rows](&last, 1);
+}
+
 void rl_multiply_tiles(const rl_tile_run *run, size_t rows, size_t tiles) {
-  kernels[rows](run, tiles);
+  if (rl_vectors_are_paired && run->k && tiles > 1) multiply_in_pairs(run, rows, tiles);
+  else kernels[rows](run, tiles);
 }
 
 void rl_multiply_half_tile(const rl_tile_run *run, size_t rows) {

@@ -16,6 +16,9 @@ static void add_floats(float *sum, const float *term, size_t n) {
   for (; i < n; i++) sum[i] += term[i];
 }
 
+typedef float two_floats __attribute__((vector_size(8)));
+typedef double two_doubles __attribute__((vector_size(16), aligned(8)));
+
 #define EACH(type, statement)                                           \
   RL_COMPACT                                                            \
   for (; n > 0; n--) {                                                  \
@@ -27,12 +30,13 @@ static void add_floats(float *sum, const float *term, size_t n) {
   }                                                                     \
   return
 
-#define EACH_BY_SIZE(statement)         \
-  switch (size) {                       \
-    case 1: EACH(uint8_t, statement);   \
-    case 2: EACH(uint16_t, statement);  \
-    case 4: EACH(uint32_t, statement);  \
-    default: EACH(uint64_t, statement); \
+#define EACH_BY_SIZE(statement)            \
+  switch (size) {                          \
+    case 1: EACH(uint8_t, statement);      \
+    case 2: EACH(uint16_t, statement);     \
+    case 4: EACH(uint32_t, statement);     \
+    case 8: EACH(uint64_t, statement);     \
+    default: EACH(two_doubles, statement); \
   }
 
 void rl_move_indexed(rl_indexed_move move, rl_dtype dtype, char *values, char *walk,
@@ -52,6 +56,7 @@ void rl_move_indexed(rl_indexed_move move, rl_dtype dtype, char *values, char *w
   switch (dtype) {
     case RL_F32: EACH(float, *picked += *value);
     case RL_F64: EACH(double, *picked += *value);
+    case RL_C64: EACH(two_floats, *picked += *value);
     case RL_BOOL: EACH(uint8_t, *picked = *picked || *value);
     default: EACH_BY_SIZE(*picked += *value)
   }

@@ -9,9 +9,12 @@ typedef void rl_loop(void *out, const void *const *in, size_t n, const double *p
 typedef struct rl_loops {
   rl_loop *f32; // If NULL, float32 goes through the float64 loop, which suits rare functions.
   rl_loop *f64;
-  rl_loop *i64;    // For all integers and bool.
-  bool gives_bool; // The loops write one byte per element.
-  rl_loop *bools;  // If given, bool stays in bytes instead of going through the int64 loop.
+  rl_loop *i64;        // For all integers and bool.
+  bool gives_bool;     // The loops write one byte per element.
+  rl_loop *bools;      // If given, bool stays in bytes instead of going through the int64 loop.
+  rl_loop *c64, *c128; // If the first is NULL, complex64 goes through the second.
+  rl_loop *i32;        // If given, integers of up to 32 bits go through it instead.
+  rl_loop *i8;         // And those of 8 bits, with or without a sign, through this.
 } rl_loops;
 
 enum { RL_MAX_LOOP_INPUTS = 4, RL_MAX_LOOP_PARAMETERS = 2 };
@@ -60,9 +63,10 @@ RL_INLINE void rl_v_store_up_to(float *to, rl_f32x4 v, size_t available) {
 #define RL_LOOP_U64(name, inputs, expression) \
   RL_SCALAR_LOOP(name, uint64_t, uint64_t, inputs, expression)
 
-// Runs `loop` on the last n % 4 elements through padded buffers, so each loop's body exists once.
+// Runs `loop` on the elements after the last whole vector, through padded buffers, so that each
+// loop's body exists once. They are `size` bytes each.
 void rl_vector_loop_tail(rl_loop *loop, int inputs, void *out, const void *const *in, size_t n,
-                         const double *parameters);
+                         size_t size, const double *parameters);
 
 #define RL_VECTOR_STEP(at, expression)                                           \
   {                                                                              \
@@ -84,7 +88,7 @@ void rl_vector_loop_tail(rl_loop *loop, int inputs, void *out, const void *const
       RL_VECTOR_STEP(i + 12, expression)                                                   \
     }                                                                                      \
     for (; i + 4 <= n; i += 4) RL_VECTOR_STEP(i, expression)                               \
-    if (i < n) rl_vector_loop_tail(name, inputs, out, in, n, parameters);                  \
+    if (i < n) rl_vector_loop_tail(name, inputs, out, in, n, 4, parameters);               \
   }
 
 // Inputs, parameters and the expression are rl_f32x4. Unroll only short and common expressions.
@@ -92,6 +96,22 @@ void rl_vector_loop_tail(rl_loop *loop, int inputs, void *out, const void *const
 #define RL_LOOP_F32_UNROLLED(name, inputs, expression) \
   RL_VECTOR_LOOP(name, inputs, true, expression)
 
+// One or two inputs and the expression are of the vector type V. Parameters stay doubles.
+#define RL_LOOP_OF(V, name, inputs, expression)                                            \
+  static void name(void *out, const void *const *in, size_t n, const double *parameters) { \
+    const char *xs = in[0], *ys = in[(inputs) > 1];                                        \
+    RL_UNUSED const double p0 = parameters[0];                                             \
+    size_t size = sizeof((V){0}[0]), at = 0;                                               \
+    RL_COMPACT                                                                             \
+    for (size_t end = n * size & ~(size_t)15; at < end; at += 16) {                        \
+      RL_UNUSED const V x = (V)rl_v_load((const float *)(xs + at)),                        \
+                        y = (V)rl_v_load((const float *)(ys + at));                        \
+      rl_v_store((float *)((char *)out + at), (rl_f32x4)(expression));                     \
+    }                                                                                      \
+    if (at < n * size) rl_vector_loop_tail(name, inputs, out, in, n, size, parameters);    \
+  }
+
+typedef uint8_t rl_u8x16 __attribute__((vector_size(16)));
 typedef int8_t rl_i8x16 __attribute__((vector_size(16)));
 
 // How many bytes of a comparison's result are set.
@@ -116,24 +136,27 @@ RL_INLINE void rl_v_store_bools(uint8_t *to, const rl_i32x4 *masks) {
 #endif
 }
 
-// A comparison of one or two rl_f32x4, stored as bool.
-#define RL_TEST_F32(name, inputs, expression)                                                  \
-  static void name(void *out, const void *const *in, size_t n, const double *parameters) {     \
-    const float *xs = in[0], *ys = in[(inputs) > 1];                                           \
-    size_t i = 0;                                                                              \
-    for (; i + 16 <= n; i += 16) {                                                             \
-      rl_i32x4 masks[4];                                                                       \
-      _Pragma("GCC unroll 4") for (size_t k = 0; k < 4; k++) {                                 \
-        RL_UNUSED const rl_f32x4 x = rl_v_load(xs + i + 4 * k), y = rl_v_load(ys + i + 4 * k); \
-        masks[k] = (expression);                                                               \
-      }                                                                                        \
-      rl_v_store_bools((uint8_t *)out + i, masks);                                             \
-    }                                                                                          \
-    for (; i < n; i++) {                                                                       \
-      RL_UNUSED const rl_f32x4 x = rl_v_splat(xs[i]), y = rl_v_splat(ys[i]);                   \
-      ((uint8_t *)out)[i] = (expression)[0] & 1;                                               \
-    }                                                                                          \
+// A comparison of one or two vectors of four elements of type T, stored as bool.
+#define RL_TEST_OF(T, name, inputs, expression)                                            \
+  static void name(void *out, const void *const *in, size_t n, const double *parameters) { \
+    typedef T V __attribute__((vector_size(16), aligned(4)));                              \
+    const T *xs = in[0], *ys = in[(inputs) > 1];                                           \
+    size_t i = 0;                                                                          \
+    for (; i + 16 <= n; i += 16) {                                                         \
+      rl_i32x4 masks[4];                                                                   \
+      _Pragma("GCC unroll 4") for (size_t k = 0; k < 4; k++) {                             \
+        RL_UNUSED const V x = ((const V *)(xs + i))[k], y = ((const V *)(ys + i))[k];      \
+        masks[k] = (expression);                                                           \
+      }                                                                                    \
+      rl_v_store_bools((uint8_t *)out + i, masks);                                         \
+    }                                                                                      \
+    for (; i < n; i++) {                                                                   \
+      RL_UNUSED const V x = {xs[i]}, y = {ys[i]};                                          \
+      ((uint8_t *)out)[i] = (expression)[0] & 1;                                           \
+    }                                                                                      \
   }
+
+#define RL_TEST_F32(name, inputs, expression) RL_TEST_OF(float, name, inputs, expression)
 
 // Bitwise logic on two bools. Any byte but 0 is true, since `data` lets users write such bytes.
 #define RL_LOOP_BOOL(name, expression)                                                     \

@@ -4,22 +4,40 @@
 
 #include "kernels/simd.h"
 
+// Returns the low halves of the products.
+RL_INLINE rl_u32x4 multiply_wide(rl_u32x4 x, rl_u32x4 factor, rl_u32x4 *high) {
+#ifdef __wasm_simd128__
+  rl_u32x4 first = (rl_u32x4)wasm_u64x2_extmul_low_u32x4((v128_t)x, (v128_t)factor);
+  rl_u32x4 second = (rl_u32x4)wasm_u64x2_extmul_high_u32x4((v128_t)x, (v128_t)factor);
+  *high = __builtin_shufflevector(first, second, 1, 3, 5, 7);
+#else
+  for (int k = 0; k < 4; k++) (*high)[k] = (uint32_t)((uint64_t)x[k] * factor[k] >> 32);
+#endif
+  return x * factor;
+}
+
+// Each lane is a block.
 void rl_random_words(uint32_t *words, uint64_t seed, uint64_t first, size_t count) {
-  RL_COMPACT for (size_t i = 0; i < count; i++, words += 4) {
-    uint32_t a = (uint32_t)(first + i), b = (uint32_t)((first + i) >> 32), c = 0, d = 0;
+  // Read in each round. The compiler would otherwise widen them once, and then multiply in 64 bits.
+  static const volatile rl_u32x4 factors[] = {{0xd2511f53u, 0xd2511f53u, 0xd2511f53u, 0xd2511f53u},
+                                              {0xcd9e8d57u, 0xcd9e8d57u, 0xcd9e8d57u, 0xcd9e8d57u}};
+  const rl_u32x4 zeros = {0};
+  RL_COMPACT for (size_t i = 0; i < count; i += 4, first += 4) {
+    rl_u32x4 a = (rl_u32x4){0, 1, 2, 3} + (uint32_t)first, c = zeros, d = zeros;
+    rl_u32x4 b = (uint32_t)(first >> 32) - (rl_u32x4)(a < (uint32_t)first);
     uint32_t key0 = (uint32_t)seed, key1 = (uint32_t)(seed >> 32);
-    for (int round = 0; round < 10; round++, key0 += 0x9e3779b9u, key1 += 0xbb67ae85u) {
-      uint64_t first_product = (uint64_t)a * 0xd2511f53u,
-               second_product = (uint64_t)c * 0xcd9e8d57u;
-      a = (uint32_t)(second_product >> 32) ^ b ^ key0;
-      b = (uint32_t)second_product;
-      c = (uint32_t)(first_product >> 32) ^ d ^ key1;
-      d = (uint32_t)first_product;
+    RL_COMPACT for (int round = 0; round < 10; round++, key0 += 0x9e3779b9u, key1 += 0xbb67ae85u) {
+      rl_u32x4 first_high, first_low = multiply_wide(a, factors[0], &first_high);
+      rl_u32x4 second_high, second_low = multiply_wide(c, factors[1], &second_high);
+      a = second_high ^ (b ^ key0);
+      b = second_low;
+      c = first_high ^ (d ^ key1);
+      d = first_low;
     }
-    words[0] = a;
-    words[1] = b;
-    words[2] = c;
-    words[3] = d;
+    rl_f32x4 blocks[] = {(rl_f32x4)a, (rl_f32x4)b, (rl_f32x4)c, (rl_f32x4)d};
+    rl_v_transpose(&blocks[0], &blocks[1], &blocks[2], &blocks[3]);
+    for (size_t k = 0; k < 4; k++)
+      if (i + k < count) rl_v_store((float *)words + 4 * (i + k), blocks[k]);
   }
 }
 

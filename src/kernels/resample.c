@@ -22,16 +22,19 @@ static void blend(const rl_resampling *r, void *to, const void *from, double wei
 }
 
 // The last axis of a float32 tensor, where `blend` would be called for each element.
-static void resample_row(const rl_resampling *r, float *resized, float *original) {
-  for (size_t j = 0; j < r->to; j++) {
-    const double *weights = r->weights + j * r->width;
-    float *taps = original + r->taps[j].first, sum = 0;
+RL_INLINE void resample_row(const rl_resampling *given, float *resized, float *original,
+                            bool transposed) {
+  const rl_resampling r = *given;
+  const double *weights = r.weights;
+  RL_COMPACT
+  for (size_t j = 0; j < r.to; j++, weights += r.width) {
+    float *taps = original + r.taps[j].first, value = transposed ? resized[j] : 0;
     RL_COMPACT
-    for (size_t k = 0; k < r->taps[j].count; k++) {
-      if (r->transposed) taps[k] += (float)weights[k] * resized[j];
-      else sum += (float)weights[k] * taps[k];
+    for (size_t k = 0, count = r.taps[j].count; k < count; k++) {
+      if (transposed) taps[k] += (float)weights[k] * value;
+      else value += (float)weights[k] * taps[k];
     }
-    if (!r->transposed) resized[j] = sum;
+    if (!transposed) resized[j] = value;
   }
 }
 
@@ -42,7 +45,8 @@ void rl_resample(void *resampling, size_t begin, size_t end, int thread) {
     char *original = (char *)r->original + i * r->from * bytes;
     char *resized = (char *)r->resized + i * r->to * bytes;
     if (bytes == sizeof(float)) {
-      resample_row(r, (float *)resized, (float *)original);
+      if (r->transposed) resample_row(r, (float *)resized, (float *)original, true);
+      else resample_row(r, (float *)resized, (float *)original, false);
       continue;
     }
     for (size_t j = 0; j < r->to; j++, resized += bytes)

@@ -13,6 +13,8 @@ typedef float rl_f32x4 __attribute__((vector_size(16)));
 typedef double rl_f64x2 __attribute__((vector_size(16)));
 typedef int32_t rl_i32x4 __attribute__((vector_size(16)));
 typedef uint32_t rl_u32x4 __attribute__((vector_size(16)));
+typedef int64_t rl_i64x2 __attribute__((vector_size(16)));
+typedef uint64_t rl_u64x2 __attribute__((vector_size(16)));
 typedef float rl_unaligned_f32x4 __attribute__((vector_size(16), aligned(1), may_alias));
 
 #define RL_INLINE static inline __attribute__((always_inline))
@@ -33,6 +35,27 @@ typedef float rl_unaligned_f32x4 __attribute__((vector_size(16), aligned(1), may
 RL_INLINE rl_f32x4 rl_v_load(const float *from) { return *(const rl_unaligned_f32x4 *)from; }
 RL_INLINE void rl_v_store(float *to, rl_f32x4 v) { *(rl_unaligned_f32x4 *)to = v; }
 RL_INLINE rl_f32x4 rl_v_splat(float x) { return (rl_f32x4){x, x, x, x}; }
+
+// The same address, but the compiler forgets how it was made. Offsets from it then stay in the
+// loads and stores, instead of becoming additions.
+RL_INLINE float *rl_opaque(const float *address) {
+  __asm__("" : "+r"(address));
+  return (float *)address;
+}
+
+// The same value, worked out here and now. Keeping a kernel in its written order saves registers.
+RL_INLINE rl_i32x4 rl_v_pinned(rl_i32x4 x) {
+#ifdef __wasm_simd128__
+  __asm__ volatile("" : "+r"(x));
+#endif
+  return x;
+}
+
+// A constant that stays in a register. An engine rebuilds a literal vector at every use.
+RL_INLINE rl_u32x4 rl_v_held(const volatile uint32_t *bits) {
+  uint32_t x = *bits;
+  return (rl_u32x4){x, x, x, x};
+}
 
 // The first `n` lanes, 1 to 3 of them. Other lanes load as `fill`.
 RL_INLINE rl_f32x4 rl_v_load_part(const float *from, size_t n, float fill) {
@@ -113,6 +136,43 @@ RL_INLINE void rl_v_transpose(rl_f32x4 *a, rl_f32x4 *b, rl_f32x4 *c, rl_f32x4 *d
   *b = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
   *c = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
   *d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+// Vectors of two doubles.
+RL_INLINE rl_f64x2 rl_d_splat(double x) { return (rl_f64x2){x, x}; }
+
+RL_INLINE rl_f64x2 rl_d_load(const double *from) {
+  return (rl_f64x2)rl_v_load((const float *)from);
+}
+RL_INLINE void rl_d_store(double *to, rl_f64x2 v) { rl_v_store((float *)to, (rl_f32x4)v); }
+
+RL_INLINE rl_f64x2 rl_d_madd(rl_f64x2 a, rl_f64x2 b, rl_f64x2 c) {
+#if RL_HAS_FMA
+  return __builtin_wasm_relaxed_madd_f64x2(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+RL_INLINE rl_f64x2 rl_d_low(rl_f32x4 x) {
+  return __builtin_convertvector(__builtin_shufflevector(x, x, 0, 1), rl_f64x2);
+}
+
+RL_INLINE rl_f64x2 rl_d_high(rl_f32x4 x) {
+#ifdef __wasm_simd128__
+  return (rl_f64x2)wasm_f64x2_promote_low_f32x4(wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 1, 1));
+#else
+  return (rl_f64x2){x[2], x[3]};
+#endif
+}
+
+RL_INLINE rl_f32x4 rl_v_narrow(rl_f64x2 low, rl_f64x2 high) {
+#ifdef __wasm_simd128__
+  return (rl_f32x4)wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero((v128_t)low),
+                                      wasm_f32x4_demote_f64x2_zero((v128_t)high), 0, 2);
+#else
+  return (rl_f32x4){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+#endif
 }
 
 RL_INLINE size_t rl_min_size(size_t a, size_t b) { return a < b ? a : b; }

@@ -5,6 +5,7 @@
 #include "kernels/cast.h"
 #include "kernels/loops.h"
 #include "kernels/vector_math.h"
+#include "kernels/vector_math_f64.h"
 
 // Kept out of line, since the row functions below would each get a copy.
 #define SHARED __attribute__((noinline))
@@ -106,27 +107,26 @@ void rl_row_softmax_grad_f32(float *out, const float *grad, const float *y, size
 }
 
 SHARED double rl_row_max_f64(const double *x, size_t n) {
-  double top = -INFINITY;
+  double tops[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+  RL_COMPACT
+  for (; n >= 4; n -= 4, x += 4)
+    for (int k = 0; k < 4; k++) tops[k] = x[k] > tops[k] ? x[k] : tops[k];
+  double top = fmax(fmax(tops[0], tops[1]), fmax(tops[2], tops[3]));
   RL_COMPACT
   for (size_t i = 0; i < n; i++) top = x[i] > top ? x[i] : top;
   return top;
 }
 
-SHARED double rl_row_exp_sum_f64(double *out, const double *x, size_t n, double top) {
-  double total = 0;
-  RL_COMPACT
-  for (size_t i = 0; i < n; i++) {
-    double term = exp(x[i] - top);
-    if (out) out[i] = term;
-    total += term;
-  }
-  return total;
+double rl_row_exp_sum_f64(double *out, const double *x, size_t n, double top) {
+  return rl_exp_run_f64(out, x, n, top);
 }
 
 void rl_row_softmax_f64(double *out, const double *x, size_t n) {
-  double total = rl_row_exp_sum_f64(out, x, n, rl_row_max_f64(x, n));
+  double share = 1 / rl_row_exp_sum_f64(out, x, n, rl_row_max_f64(x, n));
+  size_t i = 0;
   RL_COMPACT
-  for (size_t i = 0; i < n; i++) out[i] /= total;
+  for (; i + 2 <= n; i += 2) rl_d_store(out + i, rl_d_load(out + i) * share);
+  if (i < n) out[i] *= share;
 }
 
 void rl_row_log_softmax_f64(double *out, const double *x, size_t n) {

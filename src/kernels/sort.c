@@ -2,22 +2,36 @@
 
 #include "kernels/simd.h"
 
-enum { MOST_TO_INSERT = 64, DIGITS = 256 };
+enum { DIGITS = 256 };
+
+RL_INLINE void insert(rl_sort_entry *entries, size_t count, rl_sort_entry entry) {
+  for (; count > 0 && entries[count - 1].key > entry.key; count--)
+    entries[count] = entries[count - 1];
+  entries[count] = entry;
+}
 
 static void insert_lowest(rl_sort_entry *entries, size_t n, size_t wanted) {
-  for (size_t i = 1; i < n; i++) {
-    rl_sort_entry entry = entries[i];
-    size_t place = i < wanted ? i : wanted;
-    for (; place > 0 && entries[place - 1].key > entry.key; place--)
-      entries[place] = entries[place - 1];
-    entries[place] = entry;
+  for (size_t i = 1; i < n; i++) insert(entries, rl_min_size(i, wanted), entries[i]);
+}
+
+void rl_select_floats(rl_sort_entry *entries, const float *x, size_t n, size_t wanted,
+                      uint64_t reversal) {
+  const rl_f32x4 sign = rl_v_splat(reversal ? -1 : 1);
+  for (size_t i = 0; i < n; i++) {
+    if (i >= wanted) {
+      // Most elements are plainly no better than the last one kept. With NaN, the keys decide.
+      rl_f32x4 worst = sign * x[entries[wanted - 1].index];
+      while (i + 4 < n && !rl_v_any(~(sign * rl_v_load(x + i) >= worst))) i += 4;
+    }
+    insert(entries, rl_min_size(i, wanted),
+           (rl_sort_entry){rl_sort_key(x, RL_F32, i) ^ reversal, (uint32_t)i});
   }
 }
 
 // A radix sort, which takes linear time on any input and skips the bytes that all keys share.
 rl_sort_entry *rl_sort_entries(rl_sort_entry *entries, rl_sort_entry *spare, size_t n,
                                size_t wanted) {
-  if (wanted <= MOST_TO_INSERT) {
+  if (wanted <= RL_MOST_TO_INSERT) {
     insert_lowest(entries, n, wanted);
     return entries;
   }

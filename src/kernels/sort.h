@@ -28,3 +28,10 @@ static inline uint64_t rl_sort_key(const void *data, rl_dtype dtype, size_t i) {
 // Returns whichever of the two holds them.
 rl_sort_entry *rl_sort_entries(rl_sort_entry *entries, rl_sort_entry *spare, size_t n,
                                size_t wanted);
+
+enum { RL_MOST_TO_INSERT = 64 }; // Insertion is the faster way to find this many.
+
+// The same for 1 to RL_MOST_TO_INSERT of a dense row, with each key xored with `reversal`, which is
+// 0 or all ones. `entries` has room for `n`.
+void rl_select_floats(rl_sort_entry *entries, const float *x, size_t n, size_t wanted,
+                      uint64_t reversal);

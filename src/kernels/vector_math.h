@@ -8,13 +8,22 @@
 // register. So the constants live in another file, where the compiler cannot fold them.
 typedef struct {
   float one, infinity, smallest_normal, sign_bit;
-  float log2_e, minus_ln2_high, minus_ln2_low;
+  float ln2, half_pi, log2_e, minus_ln2_high, minus_ln2_low;
   float round_with_bias, round_with_two_biases; // Adding one leaves an exponent in the low bits.
-  float exp_lowest, exp_lowest_normal, exp_highest;
+  float exp_lowest, exp_lowest_normal, exp_highest, exp2_lowest;
   float exp[5], expm1[5], exp2[5], log[9], erf[6], erfc[6], normal_tail[8], sin[3], cos[4];
+  float atan[8], atanh[4];
 } rl_math_constants;
 
 extern const rl_math_constants rl_math;
+
+typedef struct {
+  double one, infinity, smallest_normal, sign_bit, root_half;
+  double log2_e, minus_ln2_high, minus_ln2_low, rounder, round_with_bias, exp_reach;
+  double expm1[12], log[10];
+} rl_math_f64_constants;
+
+extern const rl_math_f64_constants rl_math_f64;
 
 #define RL_V(name) rl_v_splat(rl_math.name)
 
@@ -56,15 +65,20 @@ RL_INLINE rl_f32x4 rl_v_exp_reduce(rl_f32x4 x, rl_f32x4 rounder, rl_u32x4 *expon
   return rl_v_madd(n, RL_V(minus_ln2_low), rl_v_madd(n, RL_V(minus_ln2_high), x));
 }
 
+// 2^n exp(r), where `exponent` holds n plus two biases.
+RL_INLINE rl_f32x4 rl_v_exp_scaled(rl_f32x4 r, rl_u32x4 exponent) {
+  // 2^n is applied in two halves, so that overflow and denormals come out of the last product.
+  rl_u32x4 first = exponent << 22 & (rl_u32x4)RL_V(infinity), second = (exponent << 23) - first;
+  rl_f32x4 series = rl_v_madd(RL_V_POLYNOMIAL(rl_math.expm1, r), r * r, r);
+  return rl_v_madd(series, (rl_f32x4)first, (rl_f32x4)first) * (rl_f32x4)second;
+}
+
 // Within 1.5 ulp.
 RL_INLINE rl_f32x4 rl_v_exp(rl_f32x4 x) {
   rl_u32x4 exponent;
   x = rl_v_pmin(rl_v_pmax(x, RL_V(exp_lowest)), RL_V(exp_highest));
   rl_f32x4 r = rl_v_exp_reduce(x, RL_V(round_with_two_biases), &exponent);
-  // 2^n is applied in two halves, so that overflow and denormals come out of the last product.
-  rl_u32x4 first = exponent << 22 & (rl_u32x4)RL_V(infinity), second = (exponent << 23) - first;
-  rl_f32x4 series = rl_v_madd(RL_V_POLYNOMIAL(rl_math.expm1, r), r * r, r);
-  return rl_v_madd(series, (rl_f32x4)first, (rl_f32x4)first) * (rl_f32x4)second;
+  return rl_v_exp_scaled(r, exponent);
 }
 
 // Cheaper, for x <= 0 (in fact, up to 88), -inf or NaN. Results below 2^-126 are 0.
@@ -84,19 +98,27 @@ RL_INLINE rl_f32x4 rl_v_expm1_moderate(rl_f32x4 x) {
   return rl_v_madd(series, scale, scale - RL_V(one));
 }
 
-// Within 1.5 ulp.
-RL_INLINE rl_f32x4 rl_v_log(rl_f32x4 x) {
+// Returns f, where x = 2^n (1 + f), with 1 + f between the roots of 1/2 and 2.
+RL_INLINE rl_f32x4 rl_v_log_reduce(rl_f32x4 x, rl_f32x4 *minus_n) {
   enum { ROOT_HALF_BITS = 0x3f3504f3 };
   rl_i32x4 tiny = x < RL_V(smallest_normal);
   rl_u32x4 bits = (rl_u32x4)rl_v_select(tiny, x * 0x1p23f, x);
-  // x = 2^n (1 + f), with 1 + f between the roots of 1/2 and 2.
   rl_i32x4 exponent = (rl_i32x4)(bits - ROOT_HALF_BITS) >> 23;
-  rl_f32x4 f = (rl_f32x4)(bits - ((rl_u32x4)exponent << 23)) - RL_V(one);
-  rl_f32x4 minus_n = __builtin_convertvector((tiny & 23) - exponent, rl_f32x4);
-  rl_f32x4 small = rl_v_madd(RL_V_POLYNOMIAL(rl_math.log, f), f * f, minus_n * RL_V(minus_ln2_low));
-  rl_f32x4 result = rl_v_madd(minus_n, RL_V(minus_ln2_high), f + small);
+  *minus_n = __builtin_convertvector((tiny & 23) - exponent, rl_f32x4);
+  return (rl_f32x4)(bits - ((rl_u32x4)exponent << 23)) - RL_V(one);
+}
+
+// `logarithm` where `x` is positive and finite, and elsewhere what any logarithm of it is.
+RL_INLINE rl_f32x4 rl_v_log_specials(rl_f32x4 x, rl_f32x4 logarithm) {
   rl_f32x4 special = rl_v_select(x == 0, -RL_V(infinity), (rl_f32x4)((rl_i32x4)x | (x < 0)));
-  return rl_v_select((x > 0) & (x < RL_V(infinity)), result, special);
+  return rl_v_select((x > 0) & (x < RL_V(infinity)), logarithm, special);
+}
+
+// Within 1.5 ulp.
+RL_INLINE rl_f32x4 rl_v_log(rl_f32x4 x) {
+  rl_f32x4 minus_n, f = rl_v_log_reduce(x, &minus_n);
+  rl_f32x4 small = rl_v_madd(RL_V_POLYNOMIAL(rl_math.log, f), f * f, minus_n * RL_V(minus_ln2_low));
+  return rl_v_log_specials(x, rl_v_madd(minus_n, RL_V(minus_ln2_high), f + small));
 }
 
 RL_INLINE rl_f32x4 rl_v_tanh(rl_f32x4 x) {
@@ -134,11 +156,19 @@ RL_INLINE rl_f32x4 rl_v_normal_cdf(rl_f32x4 x) {
   return rl_v_select(x < 0, tail, RL_V(one) - tail);
 }
 
+// log(1 + x) for x in [0, 1], as 2 atanh(x / (2 + x)).
+RL_INLINE rl_f32x4 rl_v_log1p_of_unit(rl_f32x4 x) {
+  rl_f32x4 s = x / (x + (RL_V(one) + RL_V(one))), square = s * s;
+  rl_f32x4 rest = RL_V_POLYNOMIAL(rl_math.atanh, square) * square;
+  return rl_v_madd(s, rest + rest - x, x);
+}
+
 // These are rarer, so they are calls.
 rl_f32x4 rl_v_expm1(rl_f32x4 x);
 rl_f32x4 rl_v_log1p(rl_f32x4 x);
 rl_f32x4 rl_v_logaddexp(rl_f32x4 x, rl_f32x4 y);
 rl_f32x4 rl_v_sin_turned(rl_f32x4 x, int quarter_turns); // sin(x + quarter_turns * pi / 2)
+rl_f32x4 rl_v_tan(rl_f32x4 x);                           // Within 4 ulp.
 
 double rl_sigmoid_f64(double x);
 double rl_logaddexp_f64(double x, double y);
@@ -152,16 +182,18 @@ RL_INLINE rl_f32x4 rl_v_minimum(rl_f32x4 x, rl_f32x4 y) {
 }
 
 #ifdef __wasm_simd128__
-#define RL_V_ROUNDING(name, scalar) \
-  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) { return (rl_f32x4)wasm_f32x4_##name((v128_t)x); }
+#define RL_V_ROUNDING(name, scalar)                                                             \
+  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) { return (rl_f32x4)wasm_f32x4_##name((v128_t)x); } \
+  RL_INLINE rl_f64x2 rl_d_##name(rl_f64x2 x) { return (rl_f64x2)wasm_f64x2_##name((v128_t)x); }
 #else
-#define RL_V_ROUNDING(name, scalar)                                            \
-  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) {                                 \
-    return (rl_f32x4){scalar(x[0]), scalar(x[1]), scalar(x[2]), scalar(x[3])}; \
-  }
+#define RL_V_ROUNDING(name, scalar)                                                        \
+  RL_INLINE rl_f32x4 rl_v_##name(rl_f32x4 x) {                                             \
+    return (rl_f32x4){scalar##f(x[0]), scalar##f(x[1]), scalar##f(x[2]), scalar##f(x[3])}; \
+  }                                                                                        \
+  RL_INLINE rl_f64x2 rl_d_##name(rl_f64x2 x) { return (rl_f64x2){scalar(x[0]), scalar(x[1])}; }
 #endif
 
-RL_V_ROUNDING(floor, __builtin_floorf)
-RL_V_ROUNDING(ceil, __builtin_ceilf)
-RL_V_ROUNDING(trunc, __builtin_truncf)
-RL_V_ROUNDING(nearest, __builtin_nearbyintf)
+RL_V_ROUNDING(floor, __builtin_floor)
+RL_V_ROUNDING(ceil, __builtin_ceil)
+RL_V_ROUNDING(trunc, __builtin_trunc)
+RL_V_ROUNDING(nearest, __builtin_nearbyint)

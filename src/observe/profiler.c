@@ -38,7 +38,7 @@ static void put_name(const char *name, bool in_place) {
 
 static double number_in(const rl_tensor *t) {
   if (!t->is_number || !t->data) return 0;
-  if (t->dtype == RL_F64) return *(const double *)t->data;
+  if (rl_real_dtype(t->dtype) == RL_F64) return *(const double *)t->data;
   return t->dtype == RL_I64 ? (double)*(const int64_t *)t->data : *(const uint8_t *)t->data;
 }
 

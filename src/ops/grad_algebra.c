@@ -20,37 +20,41 @@ rl_tensor *rl_add_grads(rl_tensor *a, rl_tensor *b, bool reuse) {
   return reuse ? rl_add_(a, b, 1) : rl_add(a, b, 1);
 }
 
-rl_tensor *rl_clone_grad(rl_tensor *grad) { return rl_clone(grad); }
+rl_tensor *rl_clone_recorded(rl_tensor *t) { return rl_clone(t); }
+rl_tensor *rl_cast_recorded(rl_tensor *t, rl_dtype dtype) { return rl_cast(t, dtype); }
+void rl_copy_recorded(rl_tensor *to, rl_tensor *from) { rl_copy_(to, from); }
 
 rl_tensor *rl_zero_grad(const rl_tensor *t) {
-  static const int64_t no_strides[RL_MAX_DIMS];
-  return rl_restride(rl_new_zeros(t->dtype, RL_EMPTY_INTS), rl_shape(t), no_strides, 0);
+  return rl_failed() ? NULL : rl_expand(rl_zeros(RL_EMPTY_INTS, t->dtype), rl_shape(t));
+}
+
+rl_tensor *rl_call_again(const rl_call *c, rl_tensor *first) {
+  rl_value args[RL_MAX_PARAMS];
+  for (int i = 0; c->op->kinds[i]; i++) args[i] = rl_args(c)[i];
+  args[0].tensor = first;
+  return rl_dispatch_one(c->op, args, NULL, false);
+}
+
+int64_t rl_wanted_grads(rl_tensors inputs) {
+  int64_t wanted = 0;
+  for (int i = 0; i < inputs.n; i++) wanted |= rl_needs_grad(inputs.v[i]) << i;
+  return wanted;
+}
+
+void rl_give_grads(rl_call *c, rl_tensors inputs, rl_tensors grads) {
+  for (int i = 0; i < inputs.n; i++) RL_GRAD(c, inputs.v[i], rl_nth(grads, i));
 }
 
 void rl_identity_grad(rl_call *c) { RL_GRAD(c, rl_input(c, 0), c->grad); }
+
+void rl_symmetric_grad(rl_call *c) { RL_GRAD(c, rl_input(c, 0), rl_call_again(c, c->grad)); }
 
 void rl_reshaping_grad(rl_call *c) {
   RL_GRAD(c, rl_input(c, 0), rl_reshape(c->grad, rl_shape(rl_input(c, 0))));
 }
 
 void rl_picking_view_grad(rl_call *c) {
-  rl_tensor *input = rl_input(c, 0), *grad = rl_new_zeros(input->dtype, rl_shape(input));
-  rl_args(c)[0].tensor = grad;
-  rl_copy_elements(rl_dispatch_one(c->op, c->args, NULL, false), c->grad);
-  rl_args(c)[0].tensor = input;
+  rl_tensor *input = rl_input(c, 0), *grad = rl_zeros(rl_shape(input), input->dtype);
+  rl_copy_(rl_call_again(c, grad), c->grad);
   rl_give_grad(c, input, grad);
-}
-
-void rl_accumulate_elements(rl_tensor *to, rl_tensor *from) {
-  if (rl_failed()) return;
-  rl_iter it;
-  rl_iter_init(&it, rl_shape(to), RL_TENSORS(to, from));
-  for (rl_run run = rl_runs(&it, 0, it.numel); rl_next_run(&run);) {
-    for (size_t i = 0; i < run.n; i++) {
-      char *sum = rl_advance(run.at[0], i, it.stride[0][0]);
-      const char *term = rl_advance(run.at[1], i, it.stride[1][0]);
-      if (to->dtype == RL_F32) *(float *)sum += *(const float *)term;
-      else *(double *)sum += *(const double *)term;
-    }
-  }
 }

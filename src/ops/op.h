@@ -29,11 +29,13 @@ static inline rl_tensor *rl_input(const rl_call *c, int i) { return rl_args(c)[i
 // Zeros shaped like `t` that take no memory.
 rl_tensor *rl_zero_grad(const rl_tensor *t);
 
-// Adds `from` to `to`, a float tensor of the same dtype that may overlap itself.
-void rl_accumulate_elements(rl_tensor *to, rl_tensor *from);
+// Calls the running op again, with another first argument.
+rl_tensor *rl_call_again(const rl_call *c, rl_tensor *first);
 
-// The gradient of `input`, given that of a `view` with any layout on the same storage.
-rl_tensor *rl_strided_grad(rl_tensor *grad, const rl_tensor *input, const rl_tensor *view);
+// For a backward op with several results: a bit for each of `inputs` whose gradient is wanted, and
+// the giving of the results.
+int64_t rl_wanted_grads(rl_tensors inputs);
+void rl_give_grads(rl_call *c, rl_tensors inputs, rl_tensors grads);
 
 // The `grad` of a view op that picks some elements of its input, each at most once.
 void rl_picking_view_grad(rl_call *c);
@@ -43,6 +45,9 @@ void rl_reshaping_grad(rl_call *c);
 
 // The `grad` of an op whose first argument gets the gradient as it is.
 void rl_identity_grad(rl_call *c);
+
+// The `grad` of an op that is linear in its first argument and is its own transpose, as a mask is.
+void rl_symmetric_grad(rl_call *c);
 
 // For `flops`. An op with `map` counts one per element without being told.
 static inline double rl_flop_per_element(const rl_call *c) { return (double)c->result->numel; }

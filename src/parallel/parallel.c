@@ -7,7 +7,7 @@
 #include "parallel/pool.h"
 
 // About 100 microseconds: longer than the gap between the ops of a training step.
-enum { SPINS_BEFORE_SLEEP = 1 << 18 };
+enum { MOST_SPINS = 1 << 18, LEAST_SPINS = MOST_SPINS / 64 };
 enum { STACK_CANARY = 0x5afe57ac, CACHE_LINE = 128 };
 
 static struct {
@@ -33,6 +33,8 @@ static struct {
   uintptr_t caller_stack_limit;
 } pool;
 
+static int caller_spins = MOST_SPINS;
+
 rl_pool_fault rl_worker_fault;
 
 static void ring(bell *b, uint32_t most) {
@@ -42,9 +44,17 @@ static void ring(bell *b, uint32_t most) {
 }
 
 // Spins, and then sleeps until `b` rings. It may return before the condition holds.
-static inline void wait_for(bool (*condition)(int thread), int thread, bell *b, bool may_block) {
-  for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++)
-    if (condition(thread)) return;
+//
+// On a busy machine the thread that is waited for may need this very core, and spinning only delays
+// it. So each spin in vain halves the next, and one that succeeds restores it.
+static inline void wait_for(bool (*condition)(int thread), int thread, bell *b, bool may_block,
+                            int *spins) {
+  for (int spin = 0, most = *spins; spin < most; spin++) {
+    if (!condition(thread)) continue;
+    if (spin) *spins = MOST_SPINS;
+    return;
+  }
+  if (*spins > LEAST_SPINS) *spins /= 2;
   if (!may_block) return;
   b->sleepers++;
   uint32_t rings = b->rings;
@@ -101,17 +111,19 @@ void rl_parallel_for(size_t count, size_t grain, rl_task *task, void *context) {
   pool.unclaimed = job.pieces;
   ring(&pool.for_workers, job.pieces < RL_MAX_THREADS ? job.pieces - 1 : RL_MAX_THREADS);
   run_pieces(0, NULL);
-  while (!job_is_over(0)) wait_for(job_is_over, 0, &pool.for_caller, pool.caller_may_block);
+  while (!job_is_over(0))
+    wait_for(job_is_over, 0, &pool.for_caller, pool.caller_may_block, &caller_spins);
   RL_ASSERT(!pool.broken);
 }
 
 int rl_thread_count(void) { return pool.threads > 1 ? pool.threads : 1; }
 
 void rl_serve_pool(int thread, volatile uint32_t *stack_floor) {
+  int spins = MOST_SPINS;
   pool.serving[thread] = true;
   while (thread < pool.threads) {
     run_pieces(thread, stack_floor);
-    wait_for(worker_is_called, thread, &pool.for_workers, true);
+    wait_for(worker_is_called, thread, &pool.for_workers, true, &spins);
   }
   pool.serving[thread] = false;
   ring(&pool.for_caller, 1);
@@ -123,7 +135,8 @@ void rl_resize_pool(int count, bool may_block, uintptr_t stack_limit) {
   pool.caller_stack_limit = stack_limit;
   pool.threads = count;
   ring(&pool.for_workers, RL_MAX_THREADS);
-  while (!surplus_has_left(count)) wait_for(surplus_has_left, count, &pool.for_caller, may_block);
+  while (!surplus_has_left(count))
+    wait_for(surplus_has_left, count, &pool.for_caller, may_block, &caller_spins);
 }
 
 void rl_halt_pool(void) {

@@ -18,6 +18,10 @@ DTYPES = [
     ("int64", "q"),
     ("float32", "f"),
     ("float64", "d"),
+    ("float16", "e"),
+    ("bfloat16", "H"),
+    ("complex64", "ff"),
+    ("complex128", "dd"),
 ]
 SUMMARY_THRESHOLD = 1000
 EDGE_ITEMS = 3
@@ -43,8 +47,11 @@ class Tensor:
     def element(self, offset):
         size = struct.calcsize(self.format)
         raw = gdb.selected_inferior().read_memory(self.address + offset * size, size)
-        (value,) = struct.unpack(self.format, raw)
-        return f"{value:.7g}" if self.dtype == "float32" else str(value)
+        parts = struct.unpack(self.format, raw)
+        if self.dtype == "bfloat16":
+            parts = struct.unpack("f", struct.pack("I", parts[0] << 16))
+        value = complex(*parts) if len(parts) == 2 else parts[0]
+        return f"{value:.7g}" if self.format[0] in "efH" else str(value)
 
     def values(self, dim=0, offset=0):
         if dim == len(self.shape):

@@ -35,24 +35,33 @@ RL_EXPORT(gradFnName) const char *grad_fn_name(rl_tensor *t) {
   return rl_is_leaf(t) ? "" : rl_backward_name(t->node->op);
 }
 
-// The inbox holds the outputs, their gradients and then the inputs. Returns the inputs' gradients;
-// without inputs, it accumulates into `.grad` and returns an empty list.
-RL_EXPORT(backward) uint32_t *backward(int outputs, int inputs, bool retain_graph) {
-  rl_entry entry = rl_enter(inputs ? "grad" : "backward");
-  // A custom gradient may reuse the inbox, or dispose of these tensors.
-  int count = 2 * outputs + inputs;
-  rl_tensor **tensors = rl_scratch((size_t)(count + inputs), sizeof *tensors);
-  for (int i = 0; tensors && i < count; i++)
-    tensors[i] = rl_own(rl_retain(((rl_tensor **)rl_inbox)[i]));
+// The inbox holds the outputs, their gradients and then the inputs. Returns the inputs' gradients,
+// or with `accumulates` adds to `.grad` and returns an empty list.
+RL_EXPORT(backward)
+uint32_t *backward(int outputs, int inputs, bool accumulates, bool retain_graph,
+                   bool create_graph) {
+  rl_entry entry = rl_enter(accumulates ? "backward" : "grad");
+  rl_tensor **tensors = rl_read_inbox(2 * outputs + inputs);
+  rl_tensor **found = rl_scratch((size_t)inputs, sizeof *found);
   uint32_t *list = NULL;
   if (!rl_failed()) {
     rl_backward_request request = {.outputs = {tensors, outputs},
                                    .seeds = tensors + outputs,
                                    .retain_graph = retain_graph,
+                                   .create_graph = create_graph,
                                    .inputs = {tensors + 2 * outputs, inputs},
-                                   .found = inputs ? tensors + count : NULL};
-    if (rl_run_backward(&request)) list = rl_hand_over_list((rl_tensors){request.found, inputs});
+                                   .found = accumulates ? NULL : found};
+    if (rl_run_backward(&request))
+      list = rl_hand_over_list((rl_tensors){request.found, accumulates ? 0 : inputs});
   }
   rl_exit(entry);
   return list;
+}
+
+// The inbox holds an output and then the leaves. Returns 2 for yes and 1 for no.
+RL_EXPORT(hasOtherLeaves) int has_other_leaves(int leaves) {
+  rl_entry entry = rl_enter("grad");
+  rl_tensor **tensors = rl_read_inbox(1 + leaves);
+  bool answer = tensors && rl_has_other_leaves(tensors[0], (rl_tensors){tensors + 1, leaves});
+  return rl_exit(entry) ? 1 + answer : 0;
 }

@@ -16,8 +16,15 @@ rl_tensor *rl_hand_over(rl_tensor *t);
 // call.
 uint32_t *rl_hand_over_list(rl_tensors list);
 
+// A key by which the host can ask for the dtype and shape of `t` after it is gone.
+int32_t rl_remember_shape(const rl_tensor *t);
+
 // Where the host writes lists and text for the next call.
 extern char *rl_inbox;
+
+// The first `count` tensors in the inbox, held for the running call: the user's code may reuse the
+// inbox, or dispose of them, while they are still needed.
+rl_tensor **rl_read_inbox(int count);
 
 // Brackets an export that makes temporaries or may fail. `subject` starts its error message.
 typedef struct {

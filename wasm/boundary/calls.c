@@ -3,9 +3,17 @@
 #include "core/alloc.h"
 #include "ops/op.h"
 
-typedef enum { NOT_A_NUMBER, FLOAT_NUMBER, INT_NUMBER, BOOL_NUMBER, INT_LIST } number_kind;
+typedef enum {
+  NOT_A_NUMBER,
+  FLOAT_NUMBER,
+  INT_NUMBER,
+  BOOL_NUMBER,
+  INT_LIST,
+  COMPLEX_NUMBER
+} number_kind;
 
-// A list or a generator is an offset into the inbox, which may move while the host fills it.
+// A list, a complex number or a generator is an offset into the inbox, which may move while the
+// host fills it.
 typedef struct {
   uint32_t offset;
   int32_t count;
@@ -55,6 +63,10 @@ static rl_tensor *read_tensor(const slot *s) {
     case INT_NUMBER: return rl_int(s->operand.integer);
     case BOOL_NUMBER: return rl_boolean(s->operand.integer);
     case INT_LIST: return tensor_of(s->operand.list);
+    case COMPLEX_NUMBER: {
+      const double *parts = (const double *)(rl_inbox + s->operand.list.offset);
+      return rl_complex_number(parts[0], parts[1]);
+    }
     default: return s->operand.tensor;
   }
 }

@@ -1,25 +1,19 @@
 // Custom autograd Functions. Each is an op whose forward and gradient call the host, so dispatch,
 // the graph and the observers treat it like any other. js/autograd/function.ts is the other half.
+#include "autograd/backward.h"
+#include "autograd/host.h"
+#include "autograd/views.h"
 #include "boundary.h"
 #include "core/alloc.h"
 #include "ops/op.h"
 
-// The first two return false if the user's code threw.
+// These return false if the user's code threw.
 RL_IMPORT(functionForward) bool host_forward(int context);
 RL_IMPORT(functionBackward) bool host_backward(int context, const uint32_t *grads_then_saved);
-RL_IMPORT(forgetContext) void forget_context(int context);
 
 enum { INPUTS, SAVED, CONTEXT };
 
 static int context_of(const rl_value *args) { return (int)args[CONTEXT].integer; }
-
-// The host may reuse the inbox, or dispose of these tensors, while they are still needed.
-static rl_tensor **read_inbox(int count) {
-  rl_tensor **tensors = rl_scratch((size_t)count, sizeof *tensors);
-  for (int i = 0; tensors && i < count; i++)
-    tensors[i] = rl_own(rl_retain(((rl_tensor **)rl_inbox)[i]));
-  return rl_failed() ? NULL : tensors;
-}
 
 static rl_tensor *forward(rl_call *c) {
   RL_REQUIRE(host_forward(context_of(c->args)), RL_ERR_CALLBACK, "forward threw");
@@ -35,7 +29,7 @@ static bool shares_storage(const rl_tensor *t, rl_tensors others) {
 // Called from within host_forward. The inbox holds the results and then what to save.
 RL_EXPORT(giveResults) bool give_results(int results, int saved) {
   rl_call *c = rl_current_call;
-  rl_tensor **tensors = read_inbox(results + saved);
+  rl_tensor **tensors = rl_read_inbox(results + saved);
   for (int i = 0; !rl_failed() && i < results + saved; i++) {
     rl_tensor *t = tensors[i];
     // The graph could not follow a write to a result that is also an input or another result.
@@ -54,19 +48,39 @@ static void backward(rl_call *c) {
   rl_tensors saved = rl_args(c)[SAVED].tensors;
   int count = c->grads.n + saved.n;
   rl_tensor **tensors = rl_scratch((size_t)count, sizeof *tensors);
-  for (int i = 0; tensors && i < count; i++) {
-    const rl_tensor *t = i < c->grads.n ? c->grads.v[i] : saved.v[i - c->grads.n];
-    tensors[i] = t ? rl_alias(t) : NULL;
-  }
+  for (int i = 0; tensors && i < count; i++)
+    tensors[i] = rl_pass_on_grad(i < c->grads.n ? c->grads.v[i] : saved.v[i - c->grads.n]);
   uint32_t *list = rl_failed() ? NULL : rl_hand_over_list((rl_tensors){tensors, count});
   if (list && !host_backward(context_of(c->args), list)) rl_fail(RL_ERR_CALLBACK, "backward threw");
+}
+
+// Called from within host_backward. An alias of `t` with the history of an input or a result.
+RL_EXPORT(restoreHistory) rl_tensor *restore_history(rl_tensor *t, bool is_result, int which) {
+  rl_node *node = rl_current_call->node;
+  rl_entry entry = rl_enter(node->op->name);
+  rl_edge edge = is_result ? (rl_edge){node, which} : node->edges[which];
+  return rl_exit_with(entry,
+                      rl_with_history(t, rl_is_differentiable(t->dtype) ? edge : (rl_edge){0}));
+}
+
+// Called from within host_forward, for an input that it writes to.
+RL_EXPORT(markDirty) bool mark_dirty(rl_tensor *t) {
+  t->storage->version++;
+  return !rl_current_call->records || rl_check_recorded_write(t);
+}
+
+// Once the call is recorded, such an input takes over the history of the `result` that it was.
+RL_EXPORT(recordDirty) bool record_dirty(rl_tensor *t, rl_tensor *result) {
+  rl_entry entry = rl_enter("markDirty");
+  if (rl_grad_enabled) rl_record_write(t, result);
+  return rl_exit(entry);
 }
 
 // Called from within host_backward. The inbox holds a gradient, or NULL, for each input.
 RL_EXPORT(giveGradients) bool give_gradients(void) {
   rl_call *c = rl_current_call;
   rl_tensors inputs = rl_args(c)[INPUTS].tensors;
-  rl_tensor **grads = read_inbox(inputs.n);
+  rl_tensor **grads = rl_read_inbox(inputs.n);
   for (int i = 0; grads && i < inputs.n; i++)
     if (grads[i]) RL_GRAD(c, inputs.v[i], grads[i]);
   return grads;
@@ -85,34 +99,24 @@ RL_EXPORT(defineFunction) const rl_op *define_function(size_t bytes) {
                 .param_names = "inputs saved context",
                 .saved_if = saved_if,
                 .flags = RL_CUSTOM,
+                .dtypes = RL_ANY_DTYPE,
                 .forward = forward,
                 .grad = backward};
   return op;
-}
-
-static void (*finalize_plain_node)(void *self);
-
-static void finalize_node(void *self) {
-  forget_context(context_of(((rl_node *)self)->args));
-  finalize_plain_node(self);
 }
 
 // Runs `op` on the tensors in the inbox. The context is forgotten with the node, or now if there
 // is none.
 RL_EXPORT(applyFunction) uint32_t *apply_function(const rl_op *op, int inputs, int context) {
   rl_entry entry = rl_enter(op->name);
-  rl_value args[] = {[INPUTS] = {.tensors = {read_inbox(inputs), inputs}},
+  rl_value args[] = {[INPUTS] = {.tensors = {rl_read_inbox(inputs), inputs}},
                      [SAVED] = {.tensors = {NULL, 0}},
                      [CONTEXT] = {.integer = context}};
   rl_tensors results = rl_dispatch(op, args, NULL, false);
   rl_node *node = NULL;
   for (int i = 0; i < results.n && !node; i++) node = results.v[i]->node;
-  if (node) {
-    finalize_plain_node = node->object.finalize;
-    node->object.finalize = finalize_node;
-  } else {
-    forget_context(context);
-  }
+  if (node) node->context = context;
+  else rl_forget_context(&context);
   uint32_t *list = rl_failed() ? NULL : rl_hand_over_list(results);
   rl_exit(entry);
   return list;

@@ -23,10 +23,19 @@ uint32_t *rl_hand_over_list(rl_tensors list) {
   return outbox;
 }
 
-RL_EXPORT(release) void release(rl_tensor *t) {
+rl_tensor **rl_read_inbox(int count) {
+  rl_tensor **tensors = rl_scratch((size_t)count, sizeof *tensors);
+  for (int i = 0; tensors && i < count; i++)
+    tensors[i] = rl_own(rl_retain(((rl_tensor **)rl_inbox)[i]));
+  return rl_failed() ? NULL : tensors;
+}
+
+RL_EXPORT(release) int32_t release(rl_tensor *t) {
+  int32_t key = rl_remember_shape(t);
   t->handles--;
   live_handles--;
   rl_release(t);
+  return key;
 }
 
 RL_EXPORT(duplicate) rl_tensor *duplicate(rl_tensor *t) { return rl_hand_over(t); }
@@ -40,6 +49,7 @@ RL_EXPORT(viewMemory) rl_tensor *view_memory(char *address, size_t count, rl_dty
   rl_storage *storage = rl_find_storage(address, count * size);
   if (!storage) return NULL;
   rl_entry entry = rl_enter("from");
+  rl_own(rl_retain(storage));
   int64_t offset = (int64_t)((size_t)(address - storage->data) / size);
   return rl_exit_with(entry, rl_on_storage(storage, dtype, RL_INTS(count), NULL, offset));
 }
@@ -53,7 +63,7 @@ RL_EXPORT(describe) const double *describe(const rl_tensor *t) {
   *field++ = (double)t->numel;
   *field++ = (double)t->offset;
   *field++ = t->contiguous;
-  *field++ = (uintptr_t)t->data;
+  *field++ = t->storage && t->storage->unloaded ? 0 : (uintptr_t)t->data;
   for (int d = 0; d < t->ndim; d++) {
     *field++ = (double)t->shape[d];
     *field++ = (double)t->strides[d];

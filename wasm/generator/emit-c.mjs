@@ -33,20 +33,24 @@ function functionsOf(op) {
 
 function schemaFields(op) {
   const kinds = op.params.map((param) => (param.mutated ? 'M' : TYPES[param.type][2]));
+  const setOf = (has) => op.params.reduce((set, param, i) => set | (has(param, i) ? 1 << i : 0), 0);
   return [
     `.name = "${op.name}"`,
     `.kinds = "${kinds.join('')}"`,
     `.param_names = "${op.params.map((param) => param.name).join(' ')}"`,
     ...(op.savedIf.some(Boolean) ? [`.saved_if = (const uint16_t[]){${op.savedIf}}`] : []),
-    ...(op.savesResult ? ['.saves_result = true'] : []),
+    `.optional = ${setOf((param) => param.nullable)}`,
+    `.layouts = ${setOf((param) => param.layoutOnly)}`,
+    `.cast_params = ${setOf((_, i) => op.casts.includes(i))}`,
+    `.saved_results = ${op.savedResults}`,
   ].join(', ');
 }
 
 // Ops that share a parameter name must list its choices in the same order, or C refuses the pair.
 const choiceConstants = (op) =>
-  op.params.flatMap(({ name, choices = [] }) =>
+  op.params.flatMap(({ name, label = name, choices = [] }) =>
     choices.map((choice, index) => {
-      const constant = `RL_${snakeCase(name)}_${snakeCase(choice)}`.replace(/\W/g, '_');
+      const constant = `RL_${snakeCase(label)}_${snakeCase(choice)}`.replace(/\W/g, '_');
       return `#define ${constant.toUpperCase()} ${index}`;
     }),
   );

@@ -26,8 +26,11 @@ function typeOf(param) {
 
 const resultOf = (op) =>
   op.returns === 'tuple'
-    ? `[${op.fields.map((f) => `${f}: Tensor`).join(', ')}] & { ${op.fields.map((f) => `${f}: Tensor`).join('; ')} }`
+    ? `[${op.fields.map((f) => label(`${f}: Tensor`)).join(', ')}] & { ${op.fields.map((f) => `${f}: Tensor`).join('; ')} }`
     : { tensor: 'Tensor', list: 'Tensor[]', bool: 'boolean', nothing: 'void' }[op.returns];
+
+// `var` may name a property, but not a parameter or an item of a tuple.
+const label = (declared) => declared.replace(/^var\b/, 'variance');
 
 const isOptional = (param) => 'fallback' in param;
 const field = (param, optional) => `${param.name}${optional ? '?' : ''}: ${typeOf(param)}`;
@@ -49,7 +52,7 @@ function overloads(op, form) {
     const named = [...rest.map((param) => field(param, isOptional(param))), ...extras];
     const required = rest.some((param) => !isOptional(param));
     const complete = count === positional.length && !required;
-    const list = positional.slice(0, count).map((p) => field(p, complete && isOptional(p)));
+    const list = positional.slice(0, count).map((p) => label(field(p, complete && isOptional(p))));
     const options = `{ ${named.join('; ')} }`;
     lists.push(named.length ? [...list, `options${complete ? '?' : ''}: ${options}`] : list);
     const last = positional[count - 1];
@@ -82,16 +85,16 @@ import type { Generator } from '../runtime/random';
 import type { DType } from '../runtime/dtypes';
 import type { Int, Ints, Operand } from '../tensor/arguments';
 import type { Tensor } from '../tensor/tensor';
-import { SIGNATURES } from './signatures';
+import * as signatures from './signatures';
 `;
 
-const signaturesOf = (group) => `[${group.map((op) => `SIGNATURES[${op.index}]`).join(', ')}]`;
+const signaturesOf = (group) => `[${group.map((op) => `signatures.op_${op.id}`).join(', ')}]`;
 
 export function functions(ops) {
   // Names such as `var` are reserved words, so each is declared with a prefix and exported without.
   const parts = [...groupByName(ops)].map(
     ([name, group]) => `${comment(group[0].description)}
-const op_${name} = bindFunction(${signaturesOf(group)}) as {
+const op_${name} = /* @__PURE__ */ bindFunction(${signaturesOf(group)}) as {
 ${members(group, 'function').join('\n')}
 };
 export { op_${name} as ${name} };`,
@@ -128,36 +131,41 @@ function literal(value) {
   return `{ ${fields.map(([key, item]) => `${key}: ${literal(item)}`).join(', ')} }`;
 }
 
-// Most parameters and kinds of result recur, so each is written once and referred to by its place.
-// That keeps the table small, and quick to load.
+// Each signature is a constant of its own, so a bundle holds only those of the ops that its
+// JavaScript calls. Most parameters recur, and are written once.
 export function signatures(ops) {
-  const params = [];
-  const traits = [];
-  const placeIn = (table, value) => {
-    const text = literal(value);
-    return table.includes(text) ? table.indexOf(text) : table.push(text) - 1;
+  const params = new Map();
+  const nameOf = ({ mutated, layoutOnly, label, ...param }) => {
+    const text = literal(param);
+    if (!params.has(text)) params.set(text, `param${params.size}`);
+    return params.get(text);
   };
-  const rows = ops.map(({ name, returns, fields, forms, params: own }) =>
-    literal([
-      name,
-      placeIn(traits, {
-        returns,
-        fields,
-        takesOut: forms.includes('out'),
-        isFactory: forms.includes('factory'),
-      }),
-      own.map(({ mutated, ...param }) => placeIn(params, param)),
-    ]),
+  const constants = ops.map(({ id, index, name, returns, fields, forms, params: own }) => {
+    const takesOut = forms.includes('out');
+    const rest = literal({ name, returns, fields, takesOut, isFactory: forms.includes('factory') });
+    return `export const op_${id}: Signature = { index: ${index}, params: [${own.map(nameOf)}],${rest.slice(1)};`;
+  });
+  const choices = ops.flatMap((op) =>
+    op.params.flatMap((param, i) => (param.choices ? [[`${op.name} ${i}`, param.choices]] : [])),
   );
   return `import type { Param, Signature } from '../tensor/arguments';
-const PARAMS: Param[] = [\n${params.join(',\n')}\n];
-const TRAITS: Omit<Signature, 'index' | 'name' | 'params'>[] = [\n${traits.join(',\n')}\n];
-const ROWS: [name: string, traits: number, params: number[]][] = [\n${rows.join(',\n')}\n];
+${[...params].map(([text, name]) => `const ${name}: Param = ${text};`).join('\n')}
+${constants.join('\n')}
+/** The strings that a parameter takes, by the name of its op and its place. */
+export const CHOICES: Record<string, readonly string[]> = ${JSON.stringify(Object.fromEntries(choices.reverse()))};
+`;
+}
+
+/** The JavaScript copy of the table in src/core/dtype.c. */
+export function dtypes(source) {
+  const rows = [...source.matchAll(/^ +\{"(\w+)", (\d+), RL_(\w+),/gm)];
+  return `/** The type of a tensor's elements. */
+export type DType = ${rows.map(([, name]) => `'${name}'`).join(' | ')};
+/** @internal Indexed by rl_dtype. */
+export const DTYPES: readonly DType[] = ${literal(rows.map(([, name]) => name))};
 /** @internal */
-export const SIGNATURES: readonly Signature[] = ROWS.map((row, index) => {
-  const { returns, fields, takesOut, isFactory } = TRAITS[row[1]];
-  const params = row[2].map((place) => PARAMS[place]);
-  return { index, name: row[0], params, returns, fields, takesOut, isFactory };
-});
+export const DTYPE_TABLE: Record<DType, { size: number; kind: 'boolean' | 'integral' | 'floating' | 'complex' }> = {
+${rows.map(([, name, size, kind]) => `  ${name}: { size: ${size}, kind: '${kind.toLowerCase()}' },`).join('\n')}
+};
 `;
 }

@@ -2,10 +2,11 @@
 // when its text changes, which keeps builds incremental.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { checkComposition } from './check-composition.mjs';
 import * as c from './emit-c.mjs';
 import { reference } from './emit-reference.mjs';
 import * as ts from './emit-ts.mjs';
-import { parseOps } from './parse.mjs';
+import { NAMESPACES, parseOps } from './parse.mjs';
 
 function write(path, text) {
   if (existsSync(path) && readFileSync(path, 'utf8') === text) return;
@@ -24,11 +25,25 @@ const ops = [...sources]
   .flatMap(([file, source]) => parseOps(source, file))
   .map((op, index) => ({ ...op, index }));
 
+const headers = readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.h') && !file.startsWith('ops'))
+  .map((file) => [`src/${file}`, readFileSync(join('src', file), 'utf8')]);
+
+const problems = checkComposition(ops, sources, new Map(headers));
+if (problems.length > 0) {
+  console.error(problems.join('\n'));
+  process.exit(1);
+}
+
+const withHeaders = (source) => [
+  source,
+  ...[...source.matchAll(/#include "(ops\/.+)"/g)].flatMap(([, header]) =>
+    withHeaders(sources.get(`src/${header}`) ?? ''),
+  ),
+];
+
 function mentionedOps(source) {
-  const included = [...source.matchAll(/#include "(ops\/.+)"/g)].map(([, h]) =>
-    sources.get(`src/${h}`),
-  );
-  const words = new Set([source, ...included].join('\n').match(/\w+/g));
+  const words = new Set(withHeaders(source).join('\n').match(/\w+/g));
   return ops.filter(({ id }) =>
     [`rl_${id}`, `rl_${id}_`, `rl_${id}_args`, `rl_op_${id}`].some((word) => words.has(word)),
   );
@@ -48,5 +63,7 @@ const withForm = (form) => ops.filter((op) => op.forms.includes(form));
 write('js/generated/signatures.ts', ts.signatures(ops));
 write('js/generated/functions.ts', ts.functions(withForm('function')));
 write('js/generated/functional.ts', ts.functions(withForm('functional')));
+for (const space of NAMESPACES) write(`js/generated/${space}.ts`, ts.functions(withForm(space)));
+write('js/generated/dtypes.ts', ts.dtypes(readFileSync('src/core/dtype.c', 'utf8')));
 write('js/generated/internal.ts', ts.functions(ops.filter((op) => op.forms.length === 0)));
 write('js/generated/methods.ts', ts.methods(ops));

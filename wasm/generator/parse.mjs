@@ -13,9 +13,15 @@ const FORMS = {
   RL_IN_PLACE: ['inPlace'],
   RL_OUT: ['out'],
   RL_FACTORY: ['factory'],
+  RL_LINALG: ['linalg'],
+  RL_FFT: ['fft'],
+  RL_SPECIAL: ['special'],
   RL_USUAL: ['function', 'method'],
   RL_ALL_FORMS: ['function', 'method', 'inPlace', 'out'],
 };
+
+/** The forms that put an op in a namespace of the same name. */
+export const NAMESPACES = ['linalg', 'fft', 'special'];
 
 const joinLiterals = (source) =>
   source
@@ -23,18 +29,20 @@ const joinLiterals = (source) =>
     .map((literal) => JSON.parse(literal))
     .join('');
 
-export const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+export const snakeCase = (name) => name.replace(/(?<=[a-z\d])[A-Z]/g, '_$&').toLowerCase();
 
 function parseType(text) {
   const nullable = text.endsWith('?');
   const bare = nullable ? text.slice(0, -1) : text;
-  const choices = bare.match(/^\{(.+)\}$/)?.[1].split('|');
-  if (choices) return { type: 'choice', choices, nullable };
+  // A word before the braces names the C constants, which otherwise take the parameter's name.
+  const [, label, choices] = bare.match(/^(\w+)?\{(.+)\}$/) ?? [];
+  if (choices) return { type: 'choice', choices: choices.split('|'), label, nullable };
   const fixed = bare.match(/^int(\??)\[(\d)\]$/);
   if (fixed) return { type: 'ints', length: Number(fixed[2]), holes: fixed[1] === '?', nullable };
   const type = {
     Tensor: { type: 'tensor' },
     'Tensor!': { type: 'tensor', mutated: true },
+    Layout: { type: 'tensor', layoutOnly: true },
     Operand: { type: 'operand' },
     Datum: { type: 'datum' },
     Lengths: { type: 'lengths' },
@@ -82,21 +90,29 @@ function parseReturns(text) {
   return { returns: 'tuple', fields: text.match(/(?<=Tensor )\w+/g) };
 }
 
-function parseSaves(text, params) {
-  const place = (name) => {
-    const index = params.findIndex((param) => param.name === name);
-    if (index < 0) throw new Error(`saves names "${name}", which is not a parameter`);
-    return index;
-  };
+function placeOf(name, params, field) {
+  const index = params.findIndex((param) => param.name === name);
+  if (index < 0) throw new Error(`${field} names "${name}", which is not a parameter`);
+  return index;
+}
+
+function parseSaves(items, params, results) {
   const savedIf = params.map(() => 0);
-  const items = text.split(' ').filter(Boolean);
-  for (const item of items.filter((name) => name !== 'result')) {
+  let savedResults = 0;
+  for (const item of items) {
     const [name, triggers] = item.split(':');
+    if (name === 'result' || results.includes(name)) {
+      savedResults |= 1 << Math.max(results.indexOf(name), 0);
+      continue;
+    }
     for (const trigger of triggers?.split(',') ?? [null]) {
-      savedIf[place(name)] |= trigger ? 1 << place(trigger) : 0xffff;
+      savedIf[placeOf(name, params, 'saves')] |= trigger
+        ? 1 << placeOf(trigger, params, 'saves')
+        : 0xffff;
     }
   }
-  return { savedIf, savesResult: items.includes('result') };
+  if (savedResults >= 1 << 4) throw new Error('only the first four results can be saved');
+  return { savedIf, savedResults };
 }
 
 function parseOp([, id, schemaSource, descriptionSource, fields]) {
@@ -104,17 +120,27 @@ function parseOp([, id, schemaSource, descriptionSource, fields]) {
   const [, name, paramText, returnText] = schema.match(/^(\w+)\((.*)\) -> (.+)$/) ?? [];
   if (!name) throw new Error(`cannot read the schema "${schema}"`);
   const params = parseParams(paramText);
-  const formNames = fields.match(/\.forms\s*=([\w\s|]+)/)?.[1].match(/\w+/g) ?? [];
-  const saves = fields.match(new RegExp(String.raw`\.saves\s*=\s*(${STRINGS})`))?.[1];
+  const returns = parseReturns(returnText);
+  const words = (field) =>
+    fields.match(new RegExp(String.raw`\.${field}\s*=([\w\s|&]+)`))?.[1].match(/\w+/g) ?? [];
+  const listed = (field) => {
+    const text = fields.match(new RegExp(String.raw`\.${field}\s*=\s*(${STRINGS})`))?.[1];
+    return text ? joinLiterals(text).split(' ') : [];
+  };
   return {
     id,
     name,
-    schema,
+    schema: schema.replace(/\w+\{/g, '{'),
     params,
     description: joinLiterals(descriptionSource),
-    forms: formNames.flatMap((form) => FORMS[form]),
-    ...parseReturns(returnText),
-    ...parseSaves(saves ? joinLiterals(saves) : '', params),
+    forms: words('forms').flatMap((form) => FORMS[form]),
+    flags: words('flags'),
+    grad: words('grad')[0],
+    compose: words('compose')[0],
+    onComplex: words('on_complex')[0],
+    casts: listed('casts').map((cast) => placeOf(cast, params, 'casts')),
+    ...returns,
+    ...parseSaves(listed('saves'), params, returns.fields ?? []),
   };
 }
 

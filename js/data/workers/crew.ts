@@ -1,8 +1,8 @@
 // A loader's worker threads, and the requests that each has yet to answer.
 import { liveCore } from '../../runtime/core';
 import { invalid, RushlightError } from '../../runtime/errors';
-import type { Recipe } from '../from-module';
 import { messageOf } from '../reader';
+import type { Recipe } from '../recipe';
 import { startThread } from './platform';
 import type { Reply, Request, Thread } from './protocol';
 

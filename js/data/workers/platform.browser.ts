@@ -1,38 +1,27 @@
 // Threads, modules and tasks in browsers. Nothing here needs cross-origin isolation.
 import { RushlightError } from '../../runtime/errors';
+import { importUrl, importWorkerText, libraryUrl, workerFile } from '../../runtime/neighbours.mjs';
 import { workerUrl } from '../../runtime/worker-url';
 import type { Port, Thread, ThreadEvents } from './protocol';
 
 /** @internal About one frame. */
 export const LONGEST_TASK_MS = 20;
 
-/** @internal Unlike a timer, a message is not delayed, even in a hidden tab. */
-export const nextTask = (): Promise<void> =>
-  new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
-
 /** @internal */
 export const resolveUrl = (text: string): string =>
   new URL(text, globalThis.document?.baseURI ?? location.href).href;
 
-/** @internal The build tells bundlers to leave this import alone. */
-export const importModule = (url: string): Promise<{ default?: unknown }> => import(url);
+/** @internal */
+export const importModule = importUrl;
 
 // Where the library is still a file of its own, a worker can import it and download nothing new.
 // A bundle cannot be imported again, since that would run the whole application.
 async function scriptText(): Promise<string> {
-  const url = import.meta.url;
-  if (/^https?:.*\/dist\/browser\/index\.mjs$/.test(url)) {
+  const url = libraryUrl();
+  if (url) {
     return `import { data } from ${JSON.stringify(url)}; data.fromModule[Symbol.for('rushlight.serveLoader')]();`;
   }
-  // @ts-expect-error Made by the build.
-  return (await import('./worker-text.mjs')).default;
+  return (await importWorkerText()).default;
 }
 
 let blobUrl: string | undefined;
@@ -44,10 +33,8 @@ async function scriptBlob(): Promise<string> {
   return blobUrl;
 }
 
-// A file passes such a policy. Vite and webpack copy it, and it is in place if nothing is bundled.
-const scriptFile = () => new URL('./worker.mjs', import.meta.url);
-
-let scripts = [scriptBlob, scriptFile];
+// A file passes such a policy.
+let scripts = [scriptBlob, workerFile];
 
 // Sent by a worker when its script has loaded, and when it closes itself.
 const [LOADED, CLOSED] = ['loaded', 'closed'];
@@ -70,7 +57,7 @@ async function loadAny(): Promise<Worker> {
   for (const script of given ? [() => given] : scripts) {
     try {
       const worker = await load(await script());
-      if (script === scriptFile) scripts = [scriptFile, scriptBlob];
+      if (script === workerFile) scripts = [workerFile, scriptBlob];
       return worker;
     } catch (error) {
       cause = error;

@@ -7,15 +7,6 @@ type Module = { default?: unknown };
 /** @internal Short enough for Ctrl-C to feel immediate, and long enough to cost nothing. */
 export const LONGEST_TASK_MS = 100;
 
-// Not the global setImmediate, which jsdom hides and fake timers stop.
-let timers: typeof import('node:timers') | undefined;
-
-/** @internal */
-export function nextTask(): Promise<void> {
-  timers ??= require('node:timers');
-  return new Promise((resolve) => timers?.setImmediate(resolve));
-}
-
 /** @internal A path counts from the working directory. A drive letter is not a scheme. */
 export const resolveUrl = (text: string): string =>
   /^[a-z][a-z\d+.-]+:/i.test(text) ? text : require('node:url').pathToFileURL(text).href;
@@ -23,7 +14,7 @@ export const resolveUrl = (text: string): string =>
 /** @internal */
 export async function importModule(url: string): Promise<Module> {
   try {
-    return await import(url);
+    return await import(/* webpackIgnore: true */ /* @vite-ignore */ url);
   } catch (error) {
     if (!/^ERR_VM_DYNAMIC_IMPORT_CALLBACK_MISSING/.test((error as { code: string })?.code))
       throw error;

@@ -1,9 +1,9 @@
 // A worker answers each request with one reply, in order.
 import type { CoreSettings } from '../../runtime/core';
 import type { ErrorCode } from '../../runtime/errors';
-import type { Recipe } from '../from-module';
 import type { Task } from '../plan';
 import type { ReaderSettings } from '../reader';
+import type { Recipe } from '../recipe';
 import type { Snapshot } from '../state';
 import type { Packed } from './transport';
 

@@ -5,9 +5,9 @@ import type { Handle } from '../../runtime/handle';
 import { setRngState } from '../../runtime/random';
 import { forEachHandle } from '../../runtime/scope';
 import { type Dataset, unwrapSubsets } from '../datasets';
-import { buildDataset } from '../from-module';
 import { turnIfDue } from '../pacing';
 import { messageOf, Reader } from '../reader';
+import { buildDataset } from '../recipe';
 import { runAsync } from '../steps';
 import { parentPort } from './platform';
 import type { Reply, Request } from './protocol';
@@ -31,12 +31,20 @@ class Server {
   private reader!: Reader;
   private ownsBatches = false;
 
+  constructor(private readonly library: object) {}
+
   private async perform(request: Request, transfers: ArrayBuffer[]): Promise<Reply> {
     if (request.loader === 'start') {
       const { core, recipe, id, numWorkers } = request;
       startCore(core);
       setRngState(recipe.random);
-      const dataset = await buildDataset(recipe.url, unpack(recipe.args), id, numWorkers);
+      const dataset = await buildDataset(
+        this.library,
+        recipe.url,
+        unpack(recipe.args),
+        id,
+        numWorkers,
+      );
       // The loader has looked the indices up through any subsets.
       this.dataset = unwrapSubsets(dataset).base;
     } else if (request.loader === 'open') {
@@ -70,9 +78,9 @@ class Server {
 }
 
 /** @internal Answers a loader's requests, and ignores other messages. */
-export function serveLoader(): void {
+export function serveLoader(library: object): void {
   const port = parentPort();
-  const server = new Server();
+  const server = new Server(library);
   const waiting: Request[] = [];
   const work = async () => {
     port.setBusy(true);

@@ -1,7 +1,7 @@
 // Values between threads. Each thread has its own Wasm memory, so tensors travel as their elements.
 import { type DType, isTypedArray, type TypedArray } from '../../runtime/dtypes';
 import { invalid } from '../../runtime/errors';
-import { isInCoreMemory, tensor } from '../../tensor/create';
+import { fromElements, isInCoreMemory } from '../../tensor/create';
 import { constructorOf, isAnyTensor } from '../collate';
 
 /** @internal A value in a form that survives postMessage. */
@@ -50,7 +50,7 @@ export function unpack(packed: Packed): unknown {
       return new (constructorOf(packed[1]))(buffer, byteOffset, length);
     }
     case 'tensor':
-      return tensor(packed[1], { dtype: packed[2], shape: packed[3] });
+      return fromElements(packed[1], packed[2], packed[3]);
     case 'array':
       return Array.from(packed[1], unpack);
     case 'object':

@@ -7,6 +7,8 @@ import { checkTensor, type Tensor } from '../../tensor/tensor';
 import { listOf } from '../containers';
 import type { Arguments } from '../layer';
 
+export { type PackedSequence, packPaddedSequence, padPackedSequence } from '../packed-sequence';
+
 /** The options of `padSequence`. */
 export interface PadSequenceOptions {
   batchFirst?: boolean;

@@ -69,29 +69,32 @@ static void grad_rows(void *context, size_t begin, size_t end, int thread) {
                             (float *)job->in->data + at, n);
 }
 
-// y is the result, and z the sum along the dimension of x * y, or of x for the logarithm.
-RL_ARITHMETIC_LOOPS(softmax_grad_loops, 3, (y * (x - z)));
-RL_FLOAT_LOOPS(log_softmax_grad_loops, 3, x - rl_v_exp_nonpositive(y) * z, x - exp(y) * z);
+static rl_tensor *compose_softmax_backward(rl_call *c) {
+  rl_softmax_backward_args *a = c->args;
+  rl_tensor *dots = rl_sum(rl_mul(a->grad, a->output), RL_INTS(a->dim), true, RL_NO_DTYPE);
+  return rl_mul(a->output, rl_sub(a->grad, dots, 1));
+}
 
-static rl_tensor *softmax_input_grad(rl_call *c, int64_t dim) {
-  rl_tensor *result = c->result;
-  rl_axis axis = rl_axis_along(result, dim);
-  if (axis.inner != 1 || result->dtype != RL_F32) {
-    rl_tensor *dots = rl_sum(rl_mul(c->grad, result), RL_INTS(dim), true, RL_NO_DTYPE);
-    return RL_MAP_GRAD(c, &softmax_grad_loops, result, dots);
-  }
-  softmax_job job = {axis, false, rl_dense(result), rl_dense(c->grad),
-                     rl_new_tensor(RL_F32, rl_shape(result))};
-  if (!rl_failed() && result->numel)
+static rl_tensor *softmax_backward(rl_call *c) {
+  rl_softmax_backward_args *a = c->args;
+  rl_axis axis = rl_axis_along(a->output, a->dim);
+  if (axis.inner != 1 || a->output->dtype != RL_F32) return compose_softmax_backward(c);
+  softmax_job job = {axis, false, rl_dense(a->output), rl_dense(a->grad),
+                     rl_new_tensor(RL_F32, rl_shape(a->output))};
+  if (!rl_failed() && a->output->numel)
     rl_parallel_for(axis.outer, rl_grain(axis.length), grad_rows, &job);
   return job.out;
 }
+
+RL_OP(softmax_backward, "softmaxBackward(Tensor grad, Tensor output, int dim) -> Tensor",
+      "The gradient of `softmax`, along a `dim` that is not negative.", .forward = softmax_backward,
+      .compose = compose_softmax_backward, .flops = rl_flop_per_element);
 
 static rl_tensor *softmax(rl_call *c) { return forward(c, false); }
 
 static void softmax_grad(rl_call *c) {
   rl_softmax_args *a = c->args;
-  RL_GRAD(c, a->input, softmax_input_grad(c, a->dim));
+  RL_GRAD(c, a->input, rl_softmax_backward(c->grad, c->result, a->dim));
 }
 
 // A comparison, a difference, an exponential, a sum and a product.
@@ -101,12 +104,24 @@ RL_OP(softmax, "softmax(Tensor input, int dim, dtype? dtype=null) -> Tensor",
       "`exp(input)`, scaled to sum to 1 along `dim`.", .forms = RL_USUAL | RL_FUNCTIONAL | RL_OUT,
       .forward = softmax, .grad = softmax_grad, .saves = "result", .flops = softmax_flops);
 
+RL_GRAD_LOOPS(log_softmax_backward_loops, 3, (grad, output, sums),
+              grad - rl_v_exp_nonpositive(output) * sums, grad - exp(output) * sums);
+
+static rl_tensor *log_softmax_backward(rl_call *c) {
+  rl_log_softmax_backward_args *a = c->args;
+  return rl_addcmul(a->grad, rl_exp(a->output), a->sums, -1);
+}
+
+RL_OP(log_softmax_backward, "logSoftmaxBackward(Tensor grad, Tensor output, Tensor sums) -> Tensor",
+      "The gradient of `logSoftmax`, given the sums of `grad` along its dimension.",
+      .map = &log_softmax_backward_loops, .compose = log_softmax_backward);
+
 static rl_tensor *log_softmax(rl_call *c) { return forward(c, true); }
 
 static void log_softmax_grad(rl_call *c) {
   rl_log_softmax_args *a = c->args;
   rl_tensor *sums = rl_sum(c->grad, RL_INTS(a->dim), true, RL_NO_DTYPE);
-  RL_GRAD(c, a->input, RL_MAP_GRAD(c, &log_softmax_grad_loops, c->result, sums));
+  RL_GRAD(c, a->input, rl_log_softmax_backward(c->grad, c->result, sums));
 }
 
 RL_OP(log_softmax, "logSoftmax(Tensor input, int dim, dtype? dtype=null) -> Tensor",

@@ -10,7 +10,8 @@ static rl_tensor *with_flag(rl_call *c, const rl_op *plain) {
 static rl_tensor *relu(rl_call *c) { return with_flag(c, &rl_op_relu); }
 
 RL_OP(relu_with_flag, "relu(Tensor input, bool inplace=false) -> Tensor",
-      "With `inplace`, the result overwrites `input`.", .forms = RL_FUNCTIONAL, .compose = relu);
+      "With `inplace`, the result overwrites `input`.", .forms = RL_FUNCTIONAL,
+      .dtypes = RL_REAL_DTYPES, .compose = relu);
 
 static rl_tensor *relu6(rl_call *c) { return with_flag(c, &rl_op_relu6); }
 
@@ -46,7 +47,8 @@ RL_OP(hardswish_with_flag, "hardswish(Tensor input, bool inplace=false) -> Tenso
 static rl_tensor *silu(rl_call *c) { return with_flag(c, &rl_op_silu); }
 
 RL_OP(silu_with_flag, "silu(Tensor input, bool inplace=false) -> Tensor",
-      "With `inplace`, the result overwrites `input`.", .forms = RL_FUNCTIONAL, .compose = silu);
+      "With `inplace`, the result overwrites `input`.", .forms = RL_FUNCTIONAL,
+      .dtypes = RL_REAL_DTYPES, .compose = silu);
 
 static rl_tensor *elu(rl_call *c) { return with_flag(c, &rl_op_elu); }
 

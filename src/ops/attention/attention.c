@@ -1,7 +1,7 @@
 // A "head" here is one entry of all the batch dimensions, once they are broadcast.
 #include "kernels/attention.h"
 
-#include "ops/op.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/random/draw.h"
 
 // The arguments of the backward op start with the same ones.
@@ -87,6 +87,10 @@ static rl_head_matrices find_heads(const rl_tensor *t, rl_ints batch, int64_t gr
                             (ptrdiff_t)broadcast_stride(t, 1)};
 }
 
+static double scale_of(const attention_args *a) {
+  return rl_float_given(a->scale) ? a->scale : 1 / sqrt((double)from_end(a->query, 1));
+}
+
 // Fills in what forward and backward share, and runs one of them. The output is not empty.
 static void run(const attention_args *a, rl_ints batch, const rl_tensor *seed, bool backward,
                 rl_attention *job) {
@@ -101,18 +105,24 @@ static void run(const attention_args *a, rl_ints batch, const rl_tensor *seed, b
   job->wide = a->query->dtype == RL_F64;
   job->causal = a->is_causal;
   job->mask_is_bool = mask && mask->dtype == RL_BOOL;
-  job->scale = rl_float_given(a->scale) ? a->scale : 1 / sqrt((double)job->width);
+  job->scale = scale_of(a);
   job->dropout = a->dropout_p;
   job->seed = seed ? (uint64_t)rl_read_int(seed) : 0;
   job->query = find_heads(a->query, batch, 1);
   job->key = find_heads(a->key, batch, group_size(a, a->key));
   job->value = find_heads(a->value, batch, group_size(a, a->value));
   if (mask) job->mask = find_heads(mask, batch, 1);
-  job->scratch = rl_scratch(rl_plan_attention(job, backward), (size_t)rl_thread_count());
+  size_t heads = job->heads = (size_t)rl_product(batch, 0, batch.n);
+  uint64_t share = rl_plan_attention(job, backward);
+  size_t together = job->interleaved ? RL_NEIGHBOURING_HEADS : 1;
+  job->scratch = rl_scratch(share, together * (size_t)rl_thread_count());
   if (!job->scratch) return;
-  size_t heads = (size_t)rl_product(batch, 0, batch.n);
   double cost = (double)(backward ? 3 * job->queries : job->block_rows) * (double)job->keys *
                 ((double)job->width + (double)job->value_width);
+  if (job->interleaved)
+    return rl_parallel_for(rl_ceil_div(heads, together),
+                           rl_grain((size_t)fmin(cost * (double)together, 1e9)),
+                           rl_attend_interleaved, job);
   rl_parallel_for(backward ? heads : heads * job->blocks, rl_grain((size_t)fmin(cost, 1e9)),
                   backward ? rl_attend_backward : rl_attend, job);
 }
@@ -142,8 +152,15 @@ static rl_tensor *merge_groups(rl_tensor *grad, int64_t group) {
   shape.v[shape.n - 3] /= group;
   rl_ints grouped = RL_INTS(rl_product(rl_list(&shape), 0, shape.n - 2), group,
                             from_end(grad, 2) * from_end(grad, 1));
-  rl_tensor *sums = rl_sum(rl_restride(grad, grouped, NULL, 0), RL_INTS(1), false, RL_NO_DTYPE);
-  return rl_restride(sums, rl_list(&shape), NULL, 0);
+  rl_tensor *sums = rl_sum(rl_reshape(grad, grouped), RL_INTS(1), false, RL_NO_DTYPE);
+  return rl_reshape(sums, rl_list(&shape));
+}
+
+static rl_tensor *return_grads(rl_call *c, rl_tensor **grads) {
+  for (int i = 1; i < 3; i++)
+    grads[i] = merge_groups(grads[i], group_size(c->args, rl_input(c, i)));
+  return rl_return_list(c,
+                        (rl_tensors){grads, 3 + ((rl_attention_backward_args *)c->args)->for_mask});
 }
 
 static rl_tensor *attention_backward(rl_call *c) {
@@ -166,8 +183,66 @@ static rl_tensor *attention_backward(rl_call *c) {
                         .key_grad = grads[1]->data,
                         .value_grad = grads[2]->data,
                         .mask_grad = grads[3] ? grads[3]->data : NULL});
-  for (int i = 1; i < 3; i++) grads[i] = merge_groups(grads[i], group_size(a, rl_input(c, i)));
-  return rl_return_list(c, (rl_tensors){grads, 3 + extra->for_mask});
+  return return_grads(c, grads);
+}
+
+static rl_tensor *attention_dropout(rl_call *c) {
+  rl_attention_dropout_args *a = c->args;
+  rl_tensor *factors = rl_new_tensor(a->dtype, a->size);
+  if (!factors || !factors->numel) return factors;
+  rl_attention job = {.keys = (size_t)from_end(factors, 1),
+                      .wide = a->dtype == RL_F64,
+                      .dropout = a->p,
+                      .seed = (uint64_t)rl_read_int(a->seed),
+                      .output = factors->data};
+  uint32_t *words = rl_scratch((uint64_t)job.keys + 3, sizeof *words);
+  if (words) rl_attention_dropout_factors(&job, (size_t)factors->numel / job.keys, words);
+  return factors;
+}
+
+RL_OP(attention_dropout,
+      "attentionDropout(Tensor seed, int[] size, float p, dtype dtype) -> Tensor",
+      "What attention's dropout multiplies scores of this size by.", .flags = RL_CONSTANT,
+      .forward = attention_dropout);
+
+static rl_tensor *for_each_query_head(const attention_args *a, rl_tensor *t) {
+  int64_t group = group_size(a, t);
+  return group == 1 ? t : rl_repeat_interleave(t, rl_int(group), -3);
+}
+
+static rl_tensor *attention_weights(const attention_args *a, rl_tensor *key, rl_ints shape) {
+  rl_tensor *hidden = rl_float(-INFINITY), *mask = a->attn_mask;
+  rl_tensor *scores = rl_times(rl_matmul(a->query, rl_transpose(key, -2, -1)), scale_of(a));
+  if (mask && mask->dtype == RL_BOOL) scores = rl_where(mask, scores, hidden);
+  else if (mask) scores = rl_add(scores, rl_to(mask, a->query->dtype, false), 1);
+  if (a->is_causal)
+    scores =
+        rl_where(rl_tril(rl_ones((rl_ints){shape.v + shape.n - 2, 2}, RL_BOOL), 0), scores, hidden);
+  rl_tensor *blind = rl_all(rl_eq(scores, hidden), RL_INTS(-1), true);
+  return rl_expand(rl_unless(blind, rl_softmax(rl_unless(blind, scores), -1, RL_NO_DTYPE)), shape);
+}
+
+static rl_tensor *compose_attention_backward(rl_call *c) {
+  const attention_args *a = c->args;
+  const rl_attention_backward_args *extra = c->args;
+  rl_dims batch;
+  if (!find_batch(a, &batch)) return NULL;
+  rl_dims shape = with_matrix(batch, from_end(a->query, 2), from_end(a->key, 2));
+  rl_tensor *key = for_each_query_head(a, a->key), *value = for_each_query_head(a, a->value);
+  rl_tensor *weights = attention_weights(a, key, rl_list(&shape)), *kept = weights;
+  rl_tensor *weights_grad = rl_matmul(extra->grad, rl_transpose(value, -2, -1));
+  if (extra->seed) {
+    rl_tensor *factors =
+        rl_attention_dropout(extra->seed, rl_list(&shape), a->dropout_p, a->query->dtype);
+    kept = rl_mul(weights, factors);
+    weights_grad = rl_mul(weights_grad, factors);
+  }
+  rl_tensor *scores_grad = rl_softmax_backward(weights_grad, weights, shape.n - 1);
+  rl_tensor *grads[] = {
+      rl_times(rl_matmul(scores_grad, key), scale_of(a)),
+      rl_times(rl_matmul(rl_transpose(scores_grad, -2, -1), a->query), scale_of(a)),
+      rl_matmul(rl_transpose(kept, -2, -1), extra->grad), scores_grad};
+  return return_grads(c, grads);
 }
 
 static void attention_grad(rl_call *c) {
@@ -202,4 +277,5 @@ RL_OP(attention_backward,
       "bool isCausal, float? scale, bool enableGqa, Tensor grad, Tensor? seed, bool forMask) -> "
       "Tensor[]",
       "The gradients of attention's query, key, value and mask, before broadcasting is undone.",
-      .forward = attention_backward, .flops = attention_backward_flops);
+      .forward = attention_backward, .compose = compose_attention_backward,
+      .flops = attention_backward_flops);

@@ -56,12 +56,17 @@ static bool is_faster(const rl_correlation *c) {
   return winograd < positions * 9 * sources * (targets / 8 + 0.4);
 }
 
-bool rl_correlate_by_winograd(const rl_correlation *c) {
+bool rl_winograd_allowed = true;
+
+bool rl_correlate_by_winograd(const rl_correlation *c, bool for_weight_grad) {
+  if (!rl_winograd_allowed) return false;
   bool has_dense_kernels = (c->x.weight_stride == 1 || c->x.weight_stride == -1) &&
                            c->y.weight_stride == 3 * c->x.weight_stride;
   if (!fits(&c->y) || !fits(&c->x) || !has_dense_kernels || c->x.target_stride != 1 ||
-      c->sources < LEAST_CHANNELS || c->sources > MOST_SOURCES || !is_faster(c))
+      c->sources < LEAST_CHANNELS || c->sources > MOST_SOURCES)
     return false;
+  if (for_weight_grad) return rl_weight_grad_by_winograd(c);
+  if (!is_faster(c)) return false;
   winograd_job job = {0};
   for (size_t first = 0; first < c->images && !job.not_finite; first += job.part.images) {
     size_t mark = rl_mark();

@@ -1,3 +1,4 @@
+#include "ops/complex/complex.h"
 #include "ops/convolution/passes.h"
 #include "ops/op.h"
 
@@ -125,7 +126,7 @@ static void convolve_grad(rl_call *c) {
   rl_dims shape;
   if (!describe(&a, &v, &shape)) return;
   rl_ints geometry = {(const int64_t *)&v, sizeof v / sizeof(int64_t)};
-  rl_tensor *grad = rl_dense(c->grad);
+  rl_tensor *grad = rl_contiguous(c->grad);
   RL_GRAD(c, a.input,
           rl_conv_input_grad(grad, a.weight, geometry, rl_shape(a.input), a.transposed));
   RL_GRAD(c, a.weight,
@@ -147,21 +148,24 @@ RL_OP(conv1d,
       "int[1] padding=0, int[1] dilation=1, int groups=1) -> Tensor",
       "Convolves `[batch, in, length]` with `[out, in / groups, width]`. The batch is optional.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 RL_OP(conv1d_named,
       "conv1d(Tensor input, Tensor weight, Tensor? bias=null, int[1] stride=1, "
       "{valid|same} padding='valid', int[1] dilation=1, int groups=1) -> Tensor",
       "The same with no padding, or with as much as keeps the size.", .forms = RL_FUNCTIONAL,
       .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 RL_OP(conv_transpose1d,
       "convTranspose1d(Tensor input, Tensor weight, Tensor? bias=null, int[1] stride=1, "
       "int[1] padding=0, int[1] outputPadding=0, int groups=1, int[1] dilation=1) -> Tensor",
       "The transpose of `conv1d`, with a weight of `[in, out / groups, width]`.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 RL_OP(conv2d,
       "conv2d(Tensor input, Tensor weight, Tensor? bias=null, int[2] stride=1, "
@@ -169,18 +173,21 @@ RL_OP(conv2d,
       "Convolves `[batch, in, height, width]` with `[out, in / groups, height, width]`. The batch "
       "is optional.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 RL_OP(conv2d_named,
       "conv2d(Tensor input, Tensor weight, Tensor? bias=null, int[2] stride=1, "
       "{valid|same} padding='valid', int[2] dilation=1, int groups=1) -> Tensor",
       "The same with no padding, or with as much as keeps the size.", .forms = RL_FUNCTIONAL,
       .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 RL_OP(conv_transpose2d,
       "convTranspose2d(Tensor input, Tensor weight, Tensor? bias=null, int[2] stride=1, "
       "int[2] padding=0, int[2] outputPadding=0, int groups=1, int[2] dilation=1) -> Tensor",
       "The transpose of `conv2d`, with a weight of `[in, out / groups, height, width]`.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = convolve, .grad = convolve_grad,
-      .saves = "input:weight weight:input", .flops = convolve_flops);
+      .saves = "input:weight weight:input", .flops = convolve_flops,
+      .on_complex = rl_bilinear_in_factors);

@@ -66,11 +66,12 @@ void rl_correlate(const rl_correlation *c) {
     return;
   }
   size_t mark = rl_mark();
-  if (!rl_correlate_by_stencil(c, false) && !rl_correlate_by_winograd(c))
+  if (!rl_correlate_by_stencil(c, false) && !rl_correlate_by_winograd(c, false))
     rl_correlate_by_gemm(c, false);
   rl_unwind(mark);
 }
 
 void rl_correlation_weight_grad(const rl_correlation *c) {
-  if (!rl_correlate_by_stencil(c, true)) rl_correlate_by_gemm(c, true);
+  if (!rl_correlate_by_stencil(c, true) && !rl_correlate_by_winograd(c, true))
+    rl_correlate_by_gemm(c, true);
 }

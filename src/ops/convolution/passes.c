@@ -63,6 +63,7 @@ static void run_f32(const rl_convolution *v, rl_conv_pass pass, const rl_conv_te
                       .weight_per_group = v->outputs * v->inputs * kernel,
                       .bias = bias};
   bool backward = pass == RL_CONV_INPUT;
+  if (backward && rl_input_pass_by_scatter(v, data, bias)) return;
   c.sources = backward ? v->outputs : v->inputs;
   c.targets = backward ? v->inputs : v->outputs;
   c.source = data[backward ? RL_CONV_OUTPUT : RL_CONV_INPUT];

@@ -26,7 +26,12 @@ typedef void *rl_conv_tensors[3];
 rl_tensor *rl_run_conv_pass(const rl_convolution *v, rl_conv_pass pass, rl_ints shape,
                             rl_tensor *first, rl_tensor *second, rl_tensor *bias);
 
-// The same by plain loops over float64, which adds to zeros and needs no padded copy.
+// The float32 input pass by kernels/conv_scatter.h. It declines shapes that correlations suit
+// better.
+bool rl_input_pass_by_scatter(const rl_convolution *v, const rl_conv_tensors data,
+                              const float *bias);
+
+// Any pass by plain loops over float64, which adds to zeros and needs no padded copy.
 void rl_conv_pass_f64(const rl_convolution *v, rl_conv_pass pass, const rl_conv_tensors data,
                       const double *bias);
 

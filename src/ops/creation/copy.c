@@ -4,7 +4,7 @@
 static rl_tensor *clone(rl_call *c) { return rl_dense_copy(rl_input(c, 0), rl_input(c, 0)->dtype); }
 
 RL_OP(clone, "clone(Tensor input) -> Tensor", "A contiguous copy.", .forms = RL_USUAL,
-      .flags = RL_MOVES, .forward = clone, .grad = rl_identity_grad);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = clone, .grad = rl_identity_grad);
 
 static rl_tensor *contiguous(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
@@ -21,7 +21,8 @@ static rl_tensor *cast(rl_call *c) {
 }
 
 RL_OP(cast, "cast(Tensor input, dtype dtype) -> Tensor", "A copy as another dtype.",
-      .flags = RL_MOVES, .forward = cast, .grad = rl_identity_grad);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = cast, .grad = rl_identity_grad,
+      .casts = "input");
 
 static rl_tensor *to(rl_call *c) {
   rl_to_args *a = c->args;
@@ -30,7 +31,7 @@ static rl_tensor *to(rl_call *c) {
 
 RL_OP(to, "to(Tensor input, dtype dtype, *, bool copy=false) -> Tensor",
       "The tensor as `dtype`. A float cast to an integer truncates and saturates, and NaN gives 0.",
-      .forms = RL_METHOD, .flags = RL_MOVES, .compose = to);
+      .forms = RL_METHOD, .flags = RL_MOVES, .compose = to, .casts = "input");
 
 static rl_tensor *to_other(rl_call *c) {
   rl_to_other_args *a = c->args;
@@ -39,7 +40,7 @@ static rl_tensor *to_other(rl_call *c) {
 
 RL_OP(to_other, "to(Tensor input, Tensor other, *, bool copy=false) -> Tensor",
       "The tensor as the dtype of `other`.", .forms = RL_METHOD, .flags = RL_MOVES,
-      .compose = to_other);
+      .compose = to_other, .casts = "input");
 
 static rl_tensor *copy(rl_call *c) {
   rl_copy_args *a = c->args;
@@ -58,7 +59,7 @@ static void overwrite_grad(rl_call *c) {
 
 RL_OP(copy, "copy(Tensor input, Operand src) -> Tensor",
       "Broadcasts and casts `src` into the tensor.", .forms = RL_IN_PLACE, .flags = RL_MOVES,
-      .forward = copy, .grad = overwrite_grad);
+      .dtypes = RL_ANY_DTYPE, .forward = copy, .grad = overwrite_grad, .casts = "src");
 
 // Leaves out the repeats of a broadcast view.
 static rl_tensor *distinct_elements(rl_tensor *t) {
@@ -79,7 +80,8 @@ static rl_tensor *fill(rl_call *c) {
 }
 
 RL_OP(fill, "fill(Tensor input, Operand value) -> Tensor", "Sets every element to `value`.",
-      .forms = RL_IN_PLACE, .flags = RL_MOVES | RL_FILLS, .forward = fill, .grad = overwrite_grad);
+      .forms = RL_IN_PLACE, .flags = RL_MOVES | RL_FILLS, .dtypes = RL_ANY_DTYPE, .forward = fill,
+      .grad = overwrite_grad, .casts = "value");
 
 static rl_tensor *zero(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
@@ -92,4 +94,4 @@ static rl_tensor *zero(rl_call *c) {
 static void zero_grad(rl_call *c) { RL_GRAD(c, rl_input(c, 0), rl_zero_grad(rl_input(c, 0))); }
 
 RL_OP(zero, "zero(Tensor input) -> Tensor", "Sets every element to 0.", .forms = RL_IN_PLACE,
-      .flags = RL_MOVES | RL_FILLS, .forward = zero, .grad = zero_grad);
+      .flags = RL_MOVES | RL_FILLS, .dtypes = RL_ANY_DTYPE, .forward = zero, .grad = zero_grad);

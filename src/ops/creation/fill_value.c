@@ -3,7 +3,10 @@
 #include "ops/op.h"
 
 bool rl_check_storable(const rl_tensor *value, rl_dtype dtype) {
-  if (!value->is_number || value->dtype != RL_I64 || dtype == RL_I64 || rl_dtype_kind(dtype) != 1)
+  RL_REQUIRE(!value->is_number || !rl_is_complex(value->dtype) || rl_is_complex(dtype),
+             RL_ERR_DTYPE, "a complex number does not fit %s", rl_dtype_name(dtype));
+  if (!value->is_number || value->dtype != RL_I64 || dtype == RL_I64 ||
+      rl_dtype_kind(dtype) != RL_INTEGRAL)
     return true;
   int64_t number = rl_read_int(value);
   int64_t most = dtype == RL_U8 ? UINT8_MAX : (INT64_C(1) << (8 * rl_dtype_size(dtype) - 1)) - 1;

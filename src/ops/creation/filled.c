@@ -15,7 +15,7 @@ static rl_tensor *empty(rl_call *c) {
 
 RL_OP(empty, "empty(int... size, *, dtype? dtype=null) -> Tensor",
       "A tensor whose elements are not initialised.", .forms = RL_FUNCTION | RL_FACTORY,
-      .flags = RL_MOVES, .forward = empty);
+      .flags = RL_MOVES | RL_UNINITIALIZED, .dtypes = RL_ANY_DTYPE, .forward = empty);
 
 static rl_tensor *zeros(rl_call *c) {
   rl_zeros_args *a = c->args;
@@ -23,7 +23,8 @@ static rl_tensor *zeros(rl_call *c) {
 }
 
 RL_OP(zeros, "zeros(int... size, *, dtype? dtype=null) -> Tensor", "A tensor of zeros.",
-      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .forward = zeros);
+      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE,
+      .forward = zeros);
 
 static rl_tensor *ones(rl_call *c) {
   rl_ones_args *a = c->args;
@@ -31,7 +32,8 @@ static rl_tensor *ones(rl_call *c) {
 }
 
 RL_OP(ones, "ones(int... size, *, dtype? dtype=null) -> Tensor", "A tensor of ones.",
-      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .forward = ones);
+      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE,
+      .forward = ones);
 
 static rl_tensor *full(rl_call *c) {
   rl_full_args *a = c->args;
@@ -41,7 +43,8 @@ static rl_tensor *full(rl_call *c) {
 
 RL_OP(full, "full(int[] size, Datum fillValue, *, dtype? dtype=null) -> Tensor",
       "A tensor of one value: float32 for a number, int64 for a bigint and bool for a boolean.",
-      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .forward = full);
+      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = full,
+      .casts = "fillValue");
 
 static rl_tensor *empty_like(rl_call *c) {
   rl_empty_like_args *a = c->args;
@@ -50,7 +53,8 @@ static rl_tensor *empty_like(rl_call *c) {
 
 RL_OP(empty_like, "emptyLike(Tensor input, *, dtype? dtype=null) -> Tensor",
       "An uninitialised tensor with the shape and dtype of `input`.",
-      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES, .forward = empty_like);
+      .forms = RL_FUNCTION | RL_FACTORY, .flags = RL_MOVES | RL_UNINITIALIZED,
+      .dtypes = RL_ANY_DTYPE, .forward = empty_like);
 
 static rl_tensor *zeros_like(rl_call *c) {
   rl_zeros_like_args *a = c->args;
@@ -59,7 +63,7 @@ static rl_tensor *zeros_like(rl_call *c) {
 
 RL_OP(zeros_like, "zerosLike(Tensor input, *, dtype? dtype=null) -> Tensor",
       "Zeros with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
-      .flags = RL_MOVES, .forward = zeros_like);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = zeros_like);
 
 static rl_tensor *ones_like(rl_call *c) {
   rl_ones_like_args *a = c->args;
@@ -68,7 +72,7 @@ static rl_tensor *ones_like(rl_call *c) {
 
 RL_OP(ones_like, "onesLike(Tensor input, *, dtype? dtype=null) -> Tensor",
       "Ones with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
-      .flags = RL_MOVES, .forward = ones_like);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = ones_like);
 
 static rl_tensor *full_like(rl_call *c) {
   rl_full_like_args *a = c->args;
@@ -77,7 +81,7 @@ static rl_tensor *full_like(rl_call *c) {
 
 RL_OP(full_like, "fullLike(Tensor input, Operand fillValue, *, dtype? dtype=null) -> Tensor",
       "One value, with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
-      .flags = RL_MOVES, .forward = full_like);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = full_like, .casts = "fillValue");
 
 static rl_tensor *empty_as(rl_call *c) {
   rl_empty_as_args *a = c->args;
@@ -86,7 +90,7 @@ static rl_tensor *empty_as(rl_call *c) {
 
 RL_OP(empty_as, "newEmpty(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
       "An uninitialised tensor with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY,
-      .flags = RL_MOVES, .forward = empty_as);
+      .flags = RL_MOVES | RL_UNINITIALIZED, .dtypes = RL_ANY_DTYPE, .forward = empty_as);
 
 static rl_tensor *zeros_as(rl_call *c) {
   rl_zeros_as_args *a = c->args;
@@ -95,7 +99,7 @@ static rl_tensor *zeros_as(rl_call *c) {
 
 RL_OP(zeros_as, "newZeros(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
       "Zeros with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
-      .forward = zeros_as);
+      .dtypes = RL_ANY_DTYPE, .forward = zeros_as);
 
 static rl_tensor *ones_as(rl_call *c) {
   rl_ones_as_args *a = c->args;
@@ -104,7 +108,7 @@ static rl_tensor *ones_as(rl_call *c) {
 
 RL_OP(ones_as, "newOnes(Tensor input, int... size, *, dtype? dtype=null) -> Tensor",
       "Ones with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
-      .forward = ones_as);
+      .dtypes = RL_ANY_DTYPE, .forward = ones_as);
 
 static rl_tensor *full_as(rl_call *c) {
   rl_full_as_args *a = c->args;
@@ -114,4 +118,4 @@ static rl_tensor *full_as(rl_call *c) {
 RL_OP(full_as,
       "newFull(Tensor input, int[] size, Operand fillValue, *, dtype? dtype=null) -> Tensor",
       "One value, with the dtype of `input`.", .forms = RL_METHOD | RL_FACTORY, .flags = RL_MOVES,
-      .forward = full_as);
+      .dtypes = RL_ANY_DTYPE, .forward = full_as, .casts = "fillValue");

@@ -8,16 +8,19 @@ static void fill_steps(rl_tensor *t, size_t at, size_t n, bool exact, rl_value s
   union {
     double real;
     uint64_t integer;
-  } values[CHUNK];
+  } staged[CHUNK], *values = staged;
   size_t size = rl_item_size(t);
+  rl_dtype dtype = exact ? RL_I64 : RL_F64;
   for (size_t done = 0; done < n; done += CHUNK) {
     size_t count = rl_min_size(CHUNK, n - done);
-    for (size_t i = 0; i < count; i++) {
-      if (exact) values[i].integer = (uint64_t)start.integer + (done + i) * (uint64_t)step.integer;
-      else values[i].real = start.real + (double)(done + i) * step.real;
-    }
-    rl_cast_run((char *)t->data + (at + done) * size, t->dtype, (ptrdiff_t)size, values,
-                exact ? RL_I64 : RL_F64, 8, count);
+    void *to = (char *)t->data + (at + done) * size;
+    if (t->dtype == dtype) values = to;
+    uint64_t next = (uint64_t)start.integer + done * (uint64_t)step.integer;
+    for (size_t i = 0; exact && i < count; i++, next += (uint64_t)step.integer)
+      values[i].integer = next;
+    for (size_t i = 0; !exact && i < count; i++)
+      values[i].real = start.real + (double)(done + i) * step.real;
+    if (values == staged) rl_cast_run(to, t->dtype, (ptrdiff_t)size, staged, dtype, 8, count);
   }
 }
 
@@ -99,4 +102,15 @@ static rl_tensor *eye(rl_call *c) {
 
 RL_OP(eye, "eye(int n, int? m=null, *, dtype? dtype=null) -> Tensor",
       "Ones on the diagonal and zeros elsewhere.", .forms = RL_FUNCTION | RL_FACTORY,
-      .flags = RL_MOVES, .forward = eye);
+      .flags = RL_MOVES, .forward = eye, .dtypes = RL_UNWIDENED);
+
+static rl_tensor *logspace(rl_call *c) {
+  rl_logspace_args *a = c->args;
+  rl_tensor *powers = rl_pow(rl_float(a->base), rl_linspace(a->start, a->end, a->steps, RL_F64));
+  return rl_to(powers, rl_dtype_or(a->dtype, RL_F32), false);
+}
+
+RL_OP(logspace,
+      "logspace(float start, float end, int steps, float base=10, *, dtype? dtype=null) -> Tensor",
+      "`base ** linspace(start, end, steps)`.", .forms = RL_FUNCTION | RL_OUT | RL_FACTORY,
+      .compose = logspace);

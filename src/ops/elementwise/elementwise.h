@@ -1,13 +1,21 @@
 // What elementwise ops and activations share.
 #pragma once
 
+#include "kernels/elementary.h"
 #include "kernels/vector_math.h"
+#include "kernels/vector_math_f64.h"
 #include "ops/op.h"
 
 // Each of these defines `name` as an rl_loops. The first expression is on vectors of float32.
 #define RL_FLOAT_LOOPS(name, inputs, vector, scalar) \
   RL_LOOP_F32(name##_f32, inputs, vector)            \
   RL_LOOP_F64(name##_f64, inputs, scalar)            \
+  static const rl_loops name = {name##_f32, name##_f64}
+
+// The same with a second expression on vectors of float64, of one or two inputs.
+#define RL_VECTOR_LOOPS(name, inputs, floats, doubles) \
+  RL_LOOP_F32(name##_f32, inputs, floats)              \
+  RL_LOOP_OF(rl_f64x2, name##_f64, inputs, doubles)    \
   static const rl_loops name = {name##_f32, name##_f64}
 
 // One expression that reads the same for both.
@@ -19,19 +27,44 @@
   RL_LOOP_F64(name##_f64, inputs, scalar)   \
   static const rl_loops name = {NULL, name##_f64}
 
-// Gives the gradient of the first argument as `loops` of x, the incoming gradient, and y, which is
-// `saved`. The op's floats are the parameters.
-void rl_unary_grad(rl_call *c, const rl_loops *loops, rl_tensor *saved);
+// The loops of a fused backward op, whose operands go by the `names` of its parameters, such as
+// (grad, result).
+#define RL_GRAD_LOOPS(name, inputs, names, vector, scalar) \
+  RL_FLOAT_LOOPS(name, inputs, ({                          \
+                   const rl_f32x4 RL_NAME_##inputs names;  \
+                   vector;                                 \
+                 }),                                       \
+                 ({                                        \
+                   const double RL_NAME_##inputs names;    \
+                   scalar;                                 \
+                 }))
+#define RL_NAME_2(a, b) a = x, b = y
+#define RL_NAME_3(a, b, c) a = x, b = y, c = z
+#define RL_NAME_4(a, b, c, d) a = x, b = y, c = z, d = w
 
-// Each defines the function `name`, from loops of that name and `_loops`.
-#define RL_GRAD_FROM_INPUT(name) \
-  static void name(rl_call *c) { rl_unary_grad(c, &name##_loops, rl_input(c, 0)); }
-#define RL_GRAD_FROM_RESULT(name) \
-  static void name(rl_call *c) { rl_unary_grad(c, &name##_loops, c->result); }
+// For the `grad` of such an op, if it is `grad * slope(t)` of its first two parameters. The
+// `curvature` is the slope's derivative, and is evaluated only if it is wanted.
+#define RL_SLOPE_GRAD(c, curvature) \
+  (rl_symmetric_grad(c),            \
+   RL_GRAD(c, rl_input(c, 1), rl_mul(rl_mul((c)->grad, rl_input(c, 0)), curvature)))
 
-// `loops` of the incoming gradient and then the other tensors, in the dtype of that gradient.
-#define RL_MAP_GRAD(c, loops, ...) \
-  rl_map(NULL, loops, (c)->grad->dtype, RL_TENSORS((c)->grad, __VA_ARGS__), NULL)
+// The `grad` of such an op whose slope is made of steps.
+void rl_stepped_slope_grad(rl_call *c);
+
+// `t` in the dtype of the incoming gradient. A function of a plain number alone would be float32.
+rl_tensor *rl_like_grad(const rl_call *c, rl_tensor *t);
+
+static inline rl_tensor *rl_quotient(rl_tensor *a, rl_tensor *b) { return rl_div(a, b, RL_NO_INT); }
+static inline rl_tensor *rl_one_minus(rl_tensor *t) { return rl_sub(rl_int(1), t, 1); }
+static inline rl_tensor *rl_plus(rl_tensor *t, double term) { return rl_add(t, rl_float(term), 1); }
+static inline rl_tensor *rl_times(rl_tensor *t, double factor) {
+  return rl_mul(t, rl_float(factor));
+}
+
+// `t`, with zeros where `mask` holds.
+static inline rl_tensor *rl_unless(rl_tensor *mask, rl_tensor *t) {
+  return rl_where(mask, rl_int(0), t);
+}
 
 // The `grad` of a step function.
 void rl_flat_grad(rl_call *c);

@@ -1,64 +1,96 @@
 // Exponentials and logarithms.
+#include "ops/complex/complex.h"
 #include "ops/elementwise/elementwise.h"
 
 #define LN_2 0.6931471805599453
 #define LN_10 2.302585092994046
+#define TWO_BY_ROOT_PI 1.1283791670955126
 
-RL_FLOAT_LOOPS(exp_loops, 1, rl_v_exp(x), exp(x));
-RL_ARITHMETIC_LOOPS(exp_grad_loops, 2, (x * y));
-RL_GRAD_FROM_RESULT(exp_grad)
+RL_LOOP_F32(exp_f32, 1, rl_v_exp(x))
+
+static void exp_f64(void *out, const void *const *in, size_t n, const double *parameters) {
+  rl_exp_run_f64(out, in[0], n, 0);
+}
+
+static const rl_loops exp_loops = {exp_f32, exp_f64};
+
+static void exp_grad(rl_call *c) { RL_GRAD(c, rl_input(c, 0), rl_mul(c->grad, c->result)); }
 
 RL_OP(exp, "exp(Tensor input) -> Tensor", "e to the power of each element.", .forms = RL_ALL_FORMS,
-      .flags = RL_TO_FLOAT, .map = &exp_loops, .grad = exp_grad, .saves = "result");
+      .flags = RL_TO_FLOAT, .map = &exp_loops, .grad = exp_grad, .saves = "result",
+      .on_complex = rl_analytic_complex);
 
-RL_WIDE_LOOPS(exp2_loops, 1, exp2(x));
-RL_WIDE_LOOPS(exp2_grad_loops, 2, (x * y * LN_2));
-RL_GRAD_FROM_RESULT(exp2_grad)
+RL_FLOAT_LOOPS(exp2_loops, 1, rl_v_exp2(x), exp2(x));
+
+static void exp2_grad(rl_call *c) {
+  RL_GRAD(c, rl_input(c, 0), rl_mul_scaled(c->grad, c->result, LN_2));
+}
 
 RL_OP(exp2, "exp2(Tensor input) -> Tensor", "2 to the power of each element.",
       .forms = RL_ALL_FORMS, .flags = RL_TO_FLOAT, .map = &exp2_loops, .grad = exp2_grad,
       .saves = "result");
 
 RL_FLOAT_LOOPS(expm1_loops, 1, rl_v_expm1(x), expm1(x));
-RL_ARITHMETIC_LOOPS(expm1_grad_loops, 2, (x * (y + 1)));
-RL_GRAD_FROM_RESULT(expm1_grad)
+
+static void expm1_grad(rl_call *c) {
+  RL_GRAD(c, rl_input(c, 0), rl_mul(c->grad, rl_plus(c->result, 1)));
+}
 
 RL_OP(expm1, "expm1(Tensor input) -> Tensor", "`exp(input) - 1`, accurate near 0.",
       .forms = RL_ALL_FORMS, .flags = RL_TO_FLOAT, .map = &expm1_loops, .grad = expm1_grad,
-      .saves = "result");
+      .saves = "result", .on_complex = rl_expm1_complex);
 
-RL_FLOAT_LOOPS(log_loops, 1, rl_v_log(x), log(x));
-RL_ARITHMETIC_LOOPS(log_grad_loops, 2, x / y);
-RL_GRAD_FROM_INPUT(log_grad)
+RL_VECTOR_LOOPS(log_loops, 1, rl_v_log(x), rl_d_log(x));
+
+static void log_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input, rl_quotient(c->grad, input));
+}
 
 RL_OP(log, "log(Tensor input) -> Tensor", "The natural logarithm.", .forms = RL_ALL_FORMS,
-      .flags = RL_TO_FLOAT, .map = &log_loops, .grad = log_grad, .saves = "input");
+      .flags = RL_TO_FLOAT, .map = &log_loops, .grad = log_grad, .saves = "input",
+      .on_complex = rl_analytic_complex);
 
-RL_WIDE_LOOPS(log2_loops, 1, log2(x));
-RL_WIDE_LOOPS(log2_grad_loops, 2, x / (y * LN_2));
-RL_GRAD_FROM_INPUT(log2_grad)
+RL_FLOAT_LOOPS(log2_loops, 1, rl_v_log2(x), log2(x));
+
+static void log2_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input, rl_quotient(c->grad, rl_times(input, LN_2)));
+}
 
 RL_OP(log2, "log2(Tensor input) -> Tensor", "The logarithm to base 2.", .forms = RL_ALL_FORMS,
-      .flags = RL_TO_FLOAT, .map = &log2_loops, .grad = log2_grad, .saves = "input");
+      .flags = RL_TO_FLOAT, .map = &log2_loops, .grad = log2_grad, .saves = "input",
+      .on_complex = rl_log_to_base_complex);
 
-RL_WIDE_LOOPS(log10_loops, 1, log10(x));
-RL_WIDE_LOOPS(log10_grad_loops, 2, x / (y * LN_10));
-RL_GRAD_FROM_INPUT(log10_grad)
+RL_FLOAT_LOOPS(log10_loops, 1, rl_v_log10(x), log10(x));
+
+static void log10_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input, rl_quotient(c->grad, rl_times(input, LN_10)));
+}
 
 RL_OP(log10, "log10(Tensor input) -> Tensor", "The logarithm to base 10.", .forms = RL_ALL_FORMS,
-      .flags = RL_TO_FLOAT, .map = &log10_loops, .grad = log10_grad, .saves = "input");
+      .flags = RL_TO_FLOAT, .map = &log10_loops, .grad = log10_grad, .saves = "input",
+      .on_complex = rl_log_to_base_complex);
 
 RL_FLOAT_LOOPS(log1p_loops, 1, rl_v_log1p(x), log1p(x));
-RL_ARITHMETIC_LOOPS(log1p_grad_loops, 2, x / (y + 1));
-RL_GRAD_FROM_INPUT(log1p_grad)
+
+static void log1p_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input, rl_quotient(c->grad, rl_plus(input, 1)));
+}
 
 RL_OP(log1p, "log1p(Tensor input) -> Tensor", "`log(1 + input)`, accurate near 0.",
       .forms = RL_ALL_FORMS, .flags = RL_TO_FLOAT, .map = &log1p_loops, .grad = log1p_grad,
-      .saves = "input");
+      .saves = "input", .on_complex = rl_log1p_complex);
 
 RL_FLOAT_LOOPS(erf_loops, 1, rl_v_erf(x), erf(x));
-RL_WIDE_LOOPS(erf_grad_loops, 2, (x * 1.1283791670955126 * exp(-y * y)));
-RL_GRAD_FROM_INPUT(erf_grad)
+
+static void erf_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input,
+          rl_mul_scaled(c->grad, rl_exp(rl_mul_scaled(input, input, -1)), TWO_BY_ROOT_PI));
+}
 
 RL_OP(erf, "erf(Tensor input) -> Tensor", "The error function.", .forms = RL_ALL_FORMS,
       .flags = RL_TO_FLOAT, .map = &erf_loops, .grad = erf_grad, .saves = "input");

@@ -1,4 +1,5 @@
 // Rounding, signs and magnitudes.
+#include "ops/complex/complex.h"
 #include "ops/elementwise/elementwise.h"
 
 RL_LOOP_I64(unchanged_i64, 1, x)
@@ -28,12 +29,15 @@ RL_OP(trunc, "trunc(Tensor input) -> Tensor", "Rounds toward zero.", .forms = RL
 RL_LOOP_F32(round_f32, 1, rl_v_nearest(x *p0 / p1) * p1 / p0)
 RL_LOOP_F64(round_f64, 1, nearbyint(x *p0 / p1) * p1 / p0)
 
+RL_LOOP_F32(nearest_f32, 1, rl_v_nearest(x))
+
 static rl_tensor *round_forward(rl_call *c) {
-  static const rl_loops loops = {round_f32, round_f64, unchanged_i64};
+  static const rl_loops scaled = {round_f32, round_f64},
+                        plain = {nearest_f32, round_f64, unchanged_i64};
   rl_round_args *a = c->args;
   if (a->decimals && !rl_check_dtype(a->input->dtype, RL_FLOATS)) return NULL;
   double scale = pow(10, fabs((double)a->decimals));
-  return rl_map(c, &loops, a->input->dtype, RL_TENSORS(a->input),
+  return rl_map(c, a->decimals ? &scaled : &plain, a->input->dtype, RL_TENSORS(a->input),
                 RL_PARAMETERS(a->decimals > 0 ? scale : 1, a->decimals < 0 ? scale : 1));
 }
 
@@ -62,8 +66,12 @@ RL_LOOP_F32(abs_f32, 1, rl_v_abs(x))
 RL_LOOP_F64(abs_f64, 1, fabs(x))
 RL_LOOP_U64(abs_i64, 1, (int64_t)x < 0 ? -x : x)
 static const rl_loops abs_loops = {abs_f32, abs_f64, abs_i64};
-RL_FLOAT_LOOPS(abs_grad_loops, 2, (x * vector_sign(y)), (x * ((y > 0) - (y < 0))));
-RL_GRAD_FROM_INPUT(abs_grad)
+
+static void abs_grad(rl_call *c) {
+  rl_tensor *input = rl_input(c, 0);
+  RL_GRAD(c, input, rl_mul(c->grad, rl_sign(input)));
+}
 
 RL_OP(abs, "abs(Tensor input) -> Tensor", "The absolute value.", .forms = RL_ALL_FORMS,
-      .dtypes = RL_NUMBERS, .map = &abs_loops, .grad = abs_grad, .saves = "input");
+      .dtypes = RL_NUMBERS, .map = &abs_loops, .grad = abs_grad, .saves = "input",
+      .on_complex = rl_abs_complex);

@@ -1,4 +1,5 @@
 // Arithmetic on three tensors in one pass.
+#include "ops/complex/complex.h"
 #include "ops/elementwise/elementwise.h"
 
 RL_LOOP_F32(addcmul_f32, 3, x + (p0 * y * z))
@@ -26,9 +27,10 @@ static void addcmul_grad(rl_call *c) {
 static double three_flops_per_element(const rl_call *c) { return 3 * rl_flop_per_element(c); }
 
 RL_OP(addcmul, "addcmul(Tensor input, Tensor tensor1, Tensor tensor2, *, float value=1) -> Tensor",
-      "`input + value * tensor1 * tensor2`.", .forms = RL_ALL_FORMS, .forward = addcmul,
-      .grad = addcmul_grad, .saves = "tensor1:tensor2 tensor2:tensor1",
-      .flops = three_flops_per_element);
+      "`input + value * tensor1 * tensor2`.", .forms = RL_ALL_FORMS, .flags = RL_ELEMENTWISE,
+      .dtypes = RL_REAL_DTYPES, .forward = addcmul, .grad = addcmul_grad,
+      .saves = "tensor1:tensor2 tensor2:tensor1", .flops = three_flops_per_element,
+      .on_complex = rl_addcmul_complex);
 
 RL_ARITHMETIC_LOOPS(addcdiv_loops, 3, x + (p0 * y / z));
 
@@ -43,7 +45,7 @@ static void addcdiv_grad(rl_call *c) {
 RL_OP(addcdiv, "addcdiv(Tensor input, Tensor tensor1, Tensor tensor2, *, float value=1) -> Tensor",
       "`input + value * tensor1 / tensor2`.", .forms = RL_ALL_FORMS, .dtypes = RL_FLOATS,
       .map = &addcdiv_loops, .grad = addcdiv_grad, .saves = "tensor1:tensor2 tensor2",
-      .flops = three_flops_per_element);
+      .flops = three_flops_per_element, .on_complex = rl_addcmul_complex);
 
 // Working from the nearer end makes both ends exact.
 RL_FLOAT_LOOPS(lerp_loops, 3,
@@ -52,7 +54,7 @@ RL_FLOAT_LOOPS(lerp_loops, 3,
 
 static void lerp_grad(rl_call *c) {
   rl_lerp_args *a = c->args;
-  RL_GRAD(c, a->input, RL_MAP_GRAD(c, &lerp_loops, rl_int(0), a->weight));
+  RL_GRAD(c, a->input, rl_lerp(c->grad, rl_int(0), a->weight));
   RL_GRAD(c, a->end, rl_mul(c->grad, a->weight));
   RL_GRAD(c, a->weight, rl_mul(c->grad, rl_sub(a->end, a->input, 1)));
 }
@@ -60,4 +62,4 @@ static void lerp_grad(rl_call *c) {
 RL_OP(lerp, "lerp(Tensor input, Tensor end, Operand weight) -> Tensor",
       "`input + weight * (end - input)`.", .forms = RL_ALL_FORMS, .dtypes = RL_FLOATS,
       .map = &lerp_loops, .grad = lerp_grad, .saves = "input:weight end:weight weight",
-      .flops = three_flops_per_element);
+      .flops = three_flops_per_element, .on_complex = rl_lerp_complex);

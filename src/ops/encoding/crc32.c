@@ -1,16 +1,27 @@
-// The checksum of zip archives, four bytes a step.
+// The checksum of zip archives and checkpoints, sixteen bytes a step.
 #include "ops/op.h"
 
-static uint32_t table[4][256];
+enum { STEP = 16 };
+
+// table[n][byte] is the remainder of that byte followed by n zeros.
+static uint32_t table[STEP][256];
 
 static void fill_table(void) {
   for (uint32_t byte = 0; byte < 256; byte++) {
     uint32_t crc = byte;
-    for (int bit = 0; bit < 32; bit++) {
+    for (int bit = 0; bit < 8 * STEP; bit++) {
       crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
       table[bit / 8][byte] = crc;
     }
   }
+}
+
+static inline uint32_t word_remainder(const uint8_t *at, uint32_t mix, int bytes_after) {
+  uint32_t word;
+  memcpy(&word, at, sizeof word);
+  word ^= mix;
+  return table[bytes_after + 3][word & 255] ^ table[bytes_after + 2][word >> 8 & 255] ^
+         table[bytes_after + 1][word >> 16 & 255] ^ table[bytes_after][word >> 24];
 }
 
 static rl_tensor *checksum(rl_call *c) {
@@ -20,20 +31,16 @@ static rl_tensor *checksum(rl_call *c) {
   if (!result) return NULL;
   if (!table[0][1]) fill_table();
   const uint8_t *at = bytes->data;
-  size_t left = (size_t)bytes->numel;
+  size_t left = (size_t)bytes->numel * rl_item_size(bytes);
   uint32_t crc = ~(uint32_t)a->previous;
-  for (; left >= 4; left -= 4, at += 4) {
-    uint32_t word;
-    memcpy(&word, at, sizeof word);
-    crc ^= word;
-    crc = table[3][crc & 255] ^ table[2][crc >> 8 & 255] ^ table[1][crc >> 16 & 255] ^
-          table[0][crc >> 24];
-  }
+  for (; left >= STEP; left -= STEP, at += STEP)
+    crc = word_remainder(at + 12, 0, 0) ^ word_remainder(at + 8, 0, 4) ^
+          word_remainder(at + 4, 0, 8) ^ word_remainder(at, crc, 12);
   for (; left; left--, at++) crc = table[0][(crc ^ *at) & 255] ^ crc >> 8;
   *(int64_t *)result->data = ~crc;
   return result;
 }
 
 RL_OP(crc32, "crc32(Tensor bytes, int previous) -> Tensor",
-      "The CRC-32 of `bytes`, continuing from that of what came before.", .dtypes = 1 << RL_U8,
-      .flags = RL_MOVES, .forward = checksum);
+      "The CRC-32 of the elements' bytes, continuing from that of what came before.",
+      .dtypes = RL_ANY_DTYPE, .flags = RL_MOVES, .forward = checksum);

@@ -46,21 +46,27 @@ static void store_bits(char *to, size_t size, uint64_t bits) {
 static rl_tensor *decode_elements(rl_call *c) {
   rl_decode_elements_args *a = c->args;
   const rl_tensor *bytes = a->bytes;
-  RL_REQUIRE(bytes->contiguous && a->size >= 1 && a->size <= 8 && a->first >= 0 &&
+  // The two parts of a complex number each have the byte order.
+  const int64_t parts = rl_is_complex(a->target->dtype) ? 2 : 1;
+  RL_REQUIRE(bytes->contiguous && a->size >= parts && a->size <= 8 * parts && a->first >= 0 &&
+                 a->first <= a->target->numel &&
                  a->first + bytes->numel / a->size <= a->target->numel,
              RL_ERR_INDEX, "the bytes do not fit shape %s", rl_shape_text(a->target));
   const size_t size = (size_t)a->size, first = (size_t)a->first;
-  const size_t target_size = rl_item_size(a->target);
+  const size_t part_size = size / (size_t)parts,
+               target_size = rl_item_size(a->target) / (size_t)parts;
   const uint8_t *from = bytes->data;
   rl_iter it;
   rl_iter_init(&it, rl_shape(a->target), RL_TENSORS(a->target));
   for (rl_run run = rl_runs(&it, first, first + (size_t)bytes->numel / size); rl_next_run(&run);) {
     for (size_t i = 0; i < run.n; i++, from += size) {
-      uint64_t bits = load_bits(from, size, a->big_endian);
-      RL_REQUIRE(a->encoding != RL_ENCODING_UNSIGNED || bits <= INT64_MAX, RL_ERR_DTYPE,
-                 "a uint64 value of 2^63 or more does not fit int64");
-      store_bits(rl_advance(run.at[0], i, it.stride[0][0]), target_size,
-                 convert(bits, a->encoding));
+      char *to = rl_advance(run.at[0], i, it.stride[0][0]);
+      for (size_t part = 0; part < (size_t)parts; part++) {
+        uint64_t bits = load_bits(from + part * part_size, part_size, a->big_endian);
+        RL_REQUIRE(a->encoding != RL_ENCODING_UNSIGNED || bits <= INT64_MAX, RL_ERR_DTYPE,
+                   "a uint64 value of 2^63 or more does not fit int64");
+        store_bits(to + part * target_size, target_size, convert(bits, a->encoding));
+      }
     }
   }
   return NULL;
@@ -70,4 +76,4 @@ RL_OP(decode_elements,
       "decodeElements(Tensor! target, int first, Tensor bytes, int size, bool bigEndian, "
       "{same|bool|unsigned|float16|bfloat16|e5m2|e4m3} encoding) -> ()",
       "Decodes elements of `size` bytes into `target`, from row-major position `first` on.",
-      .flags = RL_MOVES, .forward = decode_elements);
+      .dtypes = RL_ANY_DTYPE, .flags = RL_MOVES, .forward = decode_elements);

@@ -98,27 +98,45 @@ static rl_selection picked(rl_call *c, rl_tensor *target) {
 }
 
 static rl_tensor *pick(rl_call *c) { return rl_read_selected(c, picked, rl_input(c, 0)); }
-static void pick_grad(rl_call *c) { rl_read_selected_grad(c, picked); }
+
+static void pick_grad(rl_call *c) {
+  rl_pick_args *a = c->args;
+  RL_GRAD(c, a->input,
+          rl_put(rl_zero_grad(a->input), a->indices, a->dims, a->place, c->grad, true));
+}
 
 RL_OP(pick, "pick(Tensor input, Tensor[] indices, int[] dims, int place) -> Tensor",
-      "Reads through index tensors.", .flags = RL_MOVES, .forward = pick, .grad = pick_grad,
-      .saves = "indices");
+      "Reads through index tensors.", .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = pick,
+      .grad = pick_grad, .saves = "indices");
 
 static rl_tensor *put(rl_call *c) {
   rl_put_args *a = c->args;
   return rl_write_selected(c, picked, a->values, a->accumulate);
 }
 
+static rl_tensor *read_picked(rl_call *c, rl_tensor *from) {
+  rl_put_args *a = c->args;
+  return rl_pick(from, a->indices, a->dims, a->place);
+}
+
+static rl_tensor *store_picked(rl_call *c, rl_tensor *into, rl_tensor *values) {
+  rl_put_args *a = c->args;
+  return rl_put(into, a->indices, a->dims, a->place, values, false);
+}
+
 static void put_grad(rl_call *c) {
   rl_put_args *a = c->args;
-  rl_write_selected_grad(c, picked, a->accumulate);
-  RL_GRAD(c, a->values, rl_read_selected(c, picked, c->grad));
+  RL_GRAD(c, a->input, a->accumulate ? c->grad : store_picked(c, c->grad, rl_int(0)));
+  RL_GRAD(c, a->values,
+          a->accumulate ? read_picked(c, c->grad)
+                        : rl_stored_values_grad(c, read_picked, store_picked));
 }
 
 RL_OP(put,
       "put(Tensor input, Tensor[] indices, int[] dims, int place, Tensor values, bool accumulate) "
       "-> Tensor",
-      "Writes through index tensors.", .forward = put, .grad = put_grad, .saves = "indices");
+      "Writes through index tensors.", .dtypes = RL_ANY_DTYPE, .forward = put, .grad = put_grad,
+      .saves = "indices", .casts = "values");
 
 typedef struct {
   rl_tensor *view, *indices[RL_MAX_DIMS];
@@ -196,4 +214,5 @@ static rl_tensor *write_items(rl_call *c) {
 RL_OP(
     index_put,
     "indexPut_(Tensor input, int[] items, Tensor[] tensors, Operand value, bool accumulate) -> ()",
-    "`Tensor.indexPut_`.", .compose = write_items);
+    "`Tensor.indexPut_`.", .flags = RL_WRITES_FIRST, .dtypes = RL_ANY_DTYPE, .compose = write_items,
+    .casts = "value");

@@ -23,11 +23,14 @@ static rl_tensor *index_select(rl_call *c) {
   return check_list(c->args) ? rl_read_selected(c, listed_entries, rl_input(c, 0)) : NULL;
 }
 
-static void index_select_grad(rl_call *c) { rl_read_selected_grad(c, listed_entries); }
+static void index_select_grad(rl_call *c) {
+  rl_index_select_args *a = c->args;
+  RL_GRAD(c, a->input, rl_index_add(rl_zero_grad(a->input), a->dim, a->index, c->grad, 1));
+}
 
 RL_OP(index_select, "indexSelect(Tensor input, int dim, Tensor index) -> Tensor",
       "The entries of `dim` that `index` lists.", .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES,
-      .forward = index_select, .grad = index_select_grad, .saves = "index");
+      .dtypes = RL_ANY_DTYPE, .forward = index_select, .grad = index_select_grad, .saves = "index");
 
 static bool check_source(rl_call *c) {
   rl_index_copy_args *a = c->args;
@@ -42,7 +45,7 @@ static bool check_source(rl_call *c) {
 
 static rl_tensor *scaled(rl_tensor *t, double alpha) {
   if (!t || alpha == 1) return t;
-  if (rl_is_float(t->dtype)) return rl_mul(t, rl_float(alpha));
+  if (rl_is_differentiable(t->dtype)) return rl_mul(t, rl_float(alpha));
   RL_REQUIRE(alpha == trunc(alpha) && fabs(alpha) < 0x1p63, RL_ERR_DTYPE,
              "alpha must be a whole number for integer tensors, not %g", alpha);
   return rl_mul(t, rl_int((int64_t)alpha));
@@ -57,7 +60,7 @@ static rl_tensor *index_add(rl_call *c) {
 static void index_add_grad(rl_call *c) {
   rl_index_add_args *a = c->args;
   RL_GRAD(c, a->input, c->grad);
-  RL_GRAD(c, a->source, scaled(rl_read_selected(c, listed_entries, c->grad), a->alpha));
+  RL_GRAD(c, a->source, scaled(rl_index_select(c->grad, a->dim, a->index), a->alpha));
 }
 
 static double flop_per_source(const rl_call *c) { return (double)rl_input(c, 3)->numel; }
@@ -66,21 +69,37 @@ RL_OP(index_add,
       "indexAdd(Tensor input, int dim, Tensor index, Tensor source, *, float alpha=1) -> Tensor",
       "`input` with `alpha * source` added to the entries of `dim` that `index` lists.",
       .forms = RL_ALL_FORMS, .forward = index_add, .grad = index_add_grad, .saves = "index:source",
-      .flops = flop_per_source);
+      .flops = flop_per_source, .dtypes = RL_UNWIDENED);
 
 static rl_tensor *index_copy(rl_call *c) {
   return check_source(c) ? rl_write_selected(c, listed_entries, rl_input(c, 3), false) : NULL;
 }
 
+// indexFill also counts from the end.
+static rl_tensor *from_start(const rl_index_fill_args *a) {
+  return rl_remainder(rl_to(a->index, RL_I64, false), rl_int(rl_dim_size(a->input, a->dim)));
+}
+
+static rl_tensor *read_listed(rl_call *c, rl_tensor *from) {
+  rl_index_fill_args *a = c->args;
+  return rl_index_select(from, a->dim, from_start(a));
+}
+
+static rl_tensor *store_listed(rl_call *c, rl_tensor *into, rl_tensor *values) {
+  rl_index_fill_args *a = c->args;
+  return rl_index_copy(into, a->dim, from_start(a), values);
+}
+
 static void overwrite_grad(rl_call *c) {
-  rl_write_selected_grad(c, listed_entries, false);
-  RL_GRAD(c, rl_input(c, 3), rl_read_selected(c, listed_entries, c->grad));
+  rl_index_fill_args *a = c->args;
+  RL_GRAD(c, a->input, rl_index_fill(c->grad, a->dim, a->index, rl_int(0)));
+  RL_GRAD(c, a->value, rl_stored_values_grad(c, read_listed, store_listed));
 }
 
 RL_OP(index_copy, "indexCopy(Tensor input, int dim, Tensor index, Tensor source) -> Tensor",
       "`input` with `source` stored in the entries of `dim` that `index` lists.",
-      .forms = RL_ALL_FORMS, .flags = RL_MOVES, .forward = index_copy, .grad = overwrite_grad,
-      .saves = "index");
+      .forms = RL_ALL_FORMS, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = index_copy,
+      .grad = overwrite_grad, .saves = "index");
 
 static rl_tensor *index_fill(rl_call *c) {
   rl_index_fill_args *a = c->args;
@@ -90,5 +109,5 @@ static rl_tensor *index_fill(rl_call *c) {
 
 RL_OP(index_fill, "indexFill(Tensor input, int dim, Tensor index, Operand value) -> Tensor",
       "`input` with `value` in the entries of `dim` that `index` lists.",
-      .forms = RL_USUAL | RL_IN_PLACE, .flags = RL_MOVES, .forward = index_fill,
-      .grad = overwrite_grad, .saves = "index");
+      .forms = RL_USUAL | RL_IN_PLACE, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE,
+      .forward = index_fill, .grad = overwrite_grad, .saves = "index", .casts = "value");

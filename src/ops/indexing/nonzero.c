@@ -1,35 +1,57 @@
+#include "kernels/cast.h"
 #include "ops/op.h"
 
+enum { CHUNK = 4096 };
+
+// Reads whether the elements from `first` on are nonzero, and returns how many it read.
+static size_t read_flags(uint8_t *flags, const rl_iter *it, rl_dtype dtype, size_t first) {
+  size_t count = rl_min_size(CHUNK, it->numel - first);
+  for (rl_run run = rl_runs(it, first, first + count); rl_next_run(&run); flags += run.n)
+    rl_cast_run(flags, RL_BOOL, 1, run.at[0], dtype, it->stride[0][0], run.n);
+  return count;
+}
+
 static rl_tensor *nonzero(rl_call *c) {
-  const rl_tensor *mask = rl_dense_as(rl_input(c, 0), RL_BOOL);
-  if (!mask) return NULL;
-  const uint8_t *flags = mask->data;
-  size_t numel = (size_t)mask->numel, count = 0;
-  for (size_t i = 0; i < numel; i++) count += flags[i] != 0;
-  rl_tensor *result = rl_new_tensor(RL_I64, RL_INTS((int64_t)count, mask->ndim));
+  rl_tensor *input = rl_input(c, 0);
+  uint8_t flags[CHUNK];
+  rl_iter it;
+  rl_iter_init(&it, rl_shape(input), RL_TENSORS(input));
+  size_t found = 0;
+  for (size_t done = 0, count; done < it.numel; done += count) {
+    count = read_flags(flags, &it, input->dtype, done);
+    for (size_t i = 0; i < count; i++) found += flags[i] != 0;
+  }
+  rl_tensor *result = rl_new_tensor(RL_I64, RL_INTS((int64_t)found, input->ndim));
   if (!result || result->numel == 0) return result;
 
-  int last = mask->ndim - 1;
+  int last = input->ndim - 1;
   int64_t *next = result->data, position[RL_MAX_DIMS] = {0};
-  size_t width = (size_t)mask->shape[last];
-  for (const uint8_t *row = flags; row < flags + numel; row += width) {
-    for (size_t i = 0; i < width; i++) {
-      if (!row[i]) continue;
-      for (int d = 0; d < last; d++) *next++ = position[d];
-      *next++ = (int64_t)i;
+  size_t width = (size_t)input->shape[last], column = 0;
+  for (size_t done = 0, count; done < it.numel; done += count) {
+    count = read_flags(flags, &it, input->dtype, done);
+    for (size_t first = 0, n; first < count; first += n) {
+      n = rl_min_size(count - first, width - column);
+      for (size_t i = 0; i < n; i++) {
+        if (!flags[first + i]) continue;
+        for (int d = 0; d < last; d++) *next++ = position[d];
+        *next++ = (int64_t)(column + i);
+      }
+      column += n;
+      if (column < width) continue;
+      column = 0;
+      for (int d = last - 1; d >= 0 && ++position[d] == input->shape[d]; d--) position[d] = 0;
     }
-    for (int d = last - 1; d >= 0 && ++position[d] == mask->shape[d]; d--) position[d] = 0;
   }
   return result;
 }
 
 RL_OP(argwhere, "argwhere(Tensor input) -> Tensor",
       "The indices of the elements that are not zero, one in each row.", .forms = RL_USUAL | RL_OUT,
-      .flags = RL_MOVES, .forward = nonzero);
+      .flags = RL_MOVES, .forward = nonzero, .dtypes = RL_UNWIDENED);
 
 RL_OP(nonzero, "nonzero(Tensor input) -> Tensor",
       "`argwhere` under the name that js/tensor/search.ts gives an `asTuple` option.",
-      .flags = RL_MOVES, .forward = nonzero);
+      .flags = RL_MOVES | RL_CONSTANT, .forward = nonzero, .dtypes = RL_UNWIDENED);
 
 static rl_tensor *masked_select(rl_call *c) {
   rl_masked_select_args *a = c->args;

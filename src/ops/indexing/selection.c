@@ -26,12 +26,10 @@ static bool bring_in_range(int64_t *index, int64_t size, rl_index_rule rule) {
   return true;
 }
 
-static void add_offsets(rl_tensor *offsets, rl_tensor *index, const rl_tensor *target, int64_t dim,
-                        rl_index_rule rule) {
+static void add_steps(rl_tensor *offsets, rl_tensor *index, int64_t size, size_t step,
+                      rl_index_rule rule) {
   if (index && index->dtype != RL_I64) index = rl_dense_copy(index, RL_I64);
   if (rl_failed()) return;
-  int64_t size = rl_dim_size(target, dim);
-  size_t step = target->ndim ? (size_t)target->strides[dim] * rl_item_size(target) : 0;
   size_t *offset = offsets->data;
   rl_iter it;
   rl_iter_init(&it, rl_shape(offsets), RL_TENSORS(index));
@@ -48,6 +46,12 @@ static void add_offsets(rl_tensor *offsets, rl_tensor *index, const rl_tensor *t
       *offset++ += (size_t)entry * step;
     }
   }
+}
+
+static void add_offsets(rl_tensor *offsets, rl_tensor *index, const rl_tensor *target, int64_t dim,
+                        rl_index_rule rule) {
+  size_t step = target->ndim ? (size_t)target->strides[dim] * rl_item_size(target) : 0;
+  add_steps(offsets, index, rl_dim_size(target, dim), step, rule);
 }
 
 static rl_selection finish(rl_tensor *target, rl_ints shape, const int64_t *strides,
@@ -89,6 +93,20 @@ rl_selection rl_select_entries(rl_tensor *target, rl_tensors indices, rl_ints di
   while (picked.n < ndim - place) picked.v[picked.n++] = 1;
   offsets = rl_restride(offsets, rl_list(&picked), NULL, 0);
   return finish(target, (rl_ints){shape, ndim}, strides, offsets);
+}
+
+rl_selection rl_select_flat(rl_tensor *target, rl_tensor *index, rl_index_rule rule) {
+  rl_tensor *offsets = new_offsets(rl_shape(index));
+  add_steps(offsets, index, target->numel, 1, rule);
+  if (rl_failed()) return NO_SELECTION;
+  for (size_t *offset = offsets->data, *end = offset + offsets->numel; offset < end; offset++) {
+    size_t place = *offset;
+    *offset = 0;
+    for (int d = target->ndim - 1; d >= 0; place /= (size_t)target->shape[d--])
+      *offset +=
+          place % (size_t)target->shape[d] * (size_t)target->strides[d] * rl_item_size(target);
+  }
+  return finish(target, rl_shape(index), (int64_t[RL_MAX_DIMS]){0}, offsets);
 }
 
 rl_selection rl_select_along(rl_tensor *target, int64_t dim, rl_tensor *index) {
@@ -138,15 +156,11 @@ rl_tensor *rl_read_selected(rl_call *c, rl_selector *select, rl_tensor *from) {
   return result;
 }
 
-void rl_read_selected_grad(rl_call *c, rl_selector *select) {
-  rl_tensor *input = rl_input(c, 0), *grad = rl_new_zeros(input->dtype, rl_shape(input));
-  if (!grad) return;
-  move(RL_SCATTER_ADD, select(c, grad), c->grad);
-  rl_give_grad(c, input, grad);
-}
-
 rl_tensor *rl_write_selected(rl_call *c, rl_selector *select, rl_tensor *values, bool accumulate) {
-  rl_tensor *result = rl_result_to_update(c);
+  // Sums of half precision are made in float32, and rounded once.
+  rl_dtype dtype = rl_input(c, 0)->dtype;
+  bool widens = accumulate && rl_is_half(dtype);
+  rl_tensor *result = widens ? rl_dense_copy(rl_input(c, 0), RL_F32) : rl_result_to_update(c);
   if (rl_failed() || !rl_check_storable(values, result->dtype)) return NULL;
   rl_selection s = select(c, result);
   if (!s.walk) return NULL;
@@ -156,17 +170,15 @@ rl_tensor *rl_write_selected(rl_call *c, rl_selector *select, rl_tensor *values,
   values = values->dtype == result->dtype ? rl_unaliased(values, result)
                                           : rl_dense_copy(values, result->dtype);
   move(accumulate ? RL_SCATTER_ADD : RL_SCATTER, s, values);
-  return result;
+  return widens ? rl_dense_copy(result, dtype) : result;
 }
 
-void rl_write_selected_grad(rl_call *c, rl_selector *select, bool accumulate) {
-  rl_tensor *input = rl_input(c, 0), *grad = c->grad;
-  if (!rl_needs_grad(input)) return;
-  if (!accumulate) {
-    grad = rl_dense_copy(grad, grad->dtype);
-    if (!grad) return;
-    rl_selection s = select(c, grad);
-    move(RL_SCATTER, s, rl_new_zeros(grad->dtype, RL_EMPTY_INTS));
-  }
-  rl_give_grad(c, input, grad);
+// Storing each element's own number, and reading it back, shows whose store was the last.
+rl_tensor *rl_stored_values_grad(rl_call *c, rl_reading *read, rl_storing *store) {
+  rl_tensor *grad = read(c, c->grad);
+  if (!grad) return NULL;
+  rl_dtype dtype = grad->numel <= INT32_MAX ? RL_I32 : RL_I64;
+  rl_tensor *numbers = rl_view(rl_arange_to(rl_int(grad->numel), rl_int(1), dtype), rl_shape(grad));
+  rl_tensor *blank = rl_expand(rl_zeros(RL_EMPTY_INTS, dtype), rl_shape(c->grad));
+  return rl_where(rl_eq(read(c, store(c, blank, numbers)), numbers), grad, rl_int(0));
 }

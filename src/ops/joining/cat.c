@@ -64,13 +64,16 @@ static void cat_grad(rl_call *c) {
 }
 
 RL_OP(cat, "cat(Tensor[] tensors, int dim=0) -> Tensor", "Joins tensors along `dim`.",
-      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .forward = cat, .grad = cat_grad);
+      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = cat,
+      .grad = cat_grad);
 
 RL_OP(concat, "concat(Tensor[] tensors, int dim=0) -> Tensor", "Another name for `cat`.",
-      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .forward = cat, .grad = cat_grad);
+      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = cat,
+      .grad = cat_grad);
 
 RL_OP(concatenate, "concatenate(Tensor[] tensors, int axis=0) -> Tensor", "NumPy's name for `cat`.",
-      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .forward = cat, .grad = cat_grad);
+      .forms = RL_FUNCTION | RL_OUT, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = cat,
+      .grad = cat_grad);
 
 static rl_tensor *stack(rl_call *c) {
   rl_stack_args *a = c->args;
@@ -94,7 +97,7 @@ static void stack_grad(rl_call *c) {
 
 RL_OP(stack, "stack(Tensor[] tensors, int dim=0) -> Tensor",
       "Joins tensors of one shape along a new dimension.", .forms = RL_FUNCTION | RL_OUT,
-      .flags = RL_MOVES, .forward = stack, .grad = stack_grad);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = stack, .grad = stack_grad);
 
 static rl_tensor *cat_at_rank(rl_call *c, int least_rank, int64_t dim) {
   rl_tensors given = rl_args(c)[0].tensors;

@@ -144,4 +144,4 @@ static rl_tensor *einsum(rl_call *c) {
 
 RL_OP(einsum, "einsum(Tensor[] operands, int[] labels, int[] output) -> Tensor",
       "`einsum`, with a label for each dimension of each operand and of the output.",
-      .compose = einsum);
+      .compose = einsum, .dtypes = RL_UNWIDENED);

@@ -23,7 +23,7 @@ static void flip_grad(rl_call *c) {
 
 RL_OP(flip, "flip(Tensor input, int... dims) -> Tensor",
       "A copy with `dims` reversed. For a view, use `index('::-1')`.", .forms = RL_USUAL,
-      .flags = RL_MOVES, .forward = flip, .grad = flip_grad);
+      .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = flip, .grad = flip_grad);
 
 static rl_tensor *roll_along(rl_tensor *t, int64_t shift, int64_t dim) {
   if (!t) return NULL;

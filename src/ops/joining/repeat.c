@@ -58,9 +58,8 @@ RL_OP(repeat, "repeat(Tensor input, int... repeats) -> Tensor",
       "Repeats the whole tensor along each dimension. Further repeats add leading dimensions.",
       .forms = RL_METHOD, .flags = RL_MOVES, .compose = repeat);
 
-// Lists each i, counts[i] times.
-static rl_tensor *repeated_indices(rl_tensor *counts) {
-  counts = rl_dense_as(counts, RL_I64);
+static rl_tensor *repeated_indices(rl_call *c) {
+  rl_tensor *counts = rl_dense_as(rl_input(c, 0), RL_I64);
   if (!counts) return NULL;
   const int64_t *count = counts->data;
   int64_t total = 0;
@@ -77,6 +76,10 @@ static rl_tensor *repeated_indices(rl_tensor *counts) {
   return result;
 }
 
+RL_OP(repeated_indices, "repeatedIndices(Tensor counts) -> Tensor",
+      "Lists each i, `counts[i]` times.", .flags = RL_MOVES | RL_CONSTANT,
+      .forward = repeated_indices);
+
 static rl_tensor *repeat_interleave(rl_call *c) {
   rl_repeat_interleave_args *a = c->args;
   rl_tensor *input = a->input, *repeats = a->repeats;
@@ -88,7 +91,7 @@ static rl_tensor *repeat_interleave(rl_call *c) {
   RL_REQUIRE(repeats->ndim <= 1 && (repeats->numel == 1 || repeats->numel == input->shape[dim]),
              RL_ERR_SHAPE, "repeats of shape %s does not fit the %lld entries to repeat",
              rl_shape_text(repeats), (long long)input->shape[dim]);
-  if (repeats->numel != 1) return rl_index_select(input, dim, repeated_indices(repeats));
+  if (repeats->numel != 1) return rl_index_select(input, dim, rl_repeated_indices(repeats));
   int64_t times = rl_read_int(repeats);
   rl_dims shape = rl_copy_shape(input);
   if (!multiply_size(&shape.v[dim], times)) return NULL;

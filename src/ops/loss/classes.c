@@ -2,7 +2,7 @@
 // -sum(share[k] * logp[k]), where share[k] is the weighted and smoothed target of class k.
 #include "kernels/softmax.h"
 #include "kernels/sum.h"
-#include "ops/op.h"
+#include "ops/elementwise/elementwise.h"
 
 typedef struct {
   bool from_scores; // The input still needs its log-softmax.
@@ -185,12 +185,20 @@ static bool check_labels(class_job *job) {
   return true;
 }
 
+static bool takes_scores(const rl_call *c) {
+  return c->op == &rl_op_cross_entropy || c->op == &rl_op_cross_entropy_backward;
+}
+
+static double smoothing_of(const rl_call *c) {
+  return takes_scores(c) ? ((rl_cross_entropy_args *)c->args)->label_smoothing : 0;
+}
+
 // Also checks the arguments again in backward, since `data` can change labels unseen.
 static bool prepare(const rl_call *c, class_job *job) {
-  const rl_nll_loss_args *a = c->args; // The arguments of crossEntropy start with the same ones.
+  const rl_nll_loss_args *a = c->args; // All the ops here start with the same parameters.
   rl_tensor *input = a->input;
-  bool from_scores = c->op == &rl_op_cross_entropy;
-  double smoothing = from_scores ? ((rl_cross_entropy_args *)c->args)->label_smoothing : 0;
+  bool from_scores = takes_scores(c);
+  double smoothing = smoothing_of(c);
   RL_REQUIRE(smoothing >= 0 && smoothing <= 1, RL_ERR_INVALID_ARGUMENT,
              "labelSmoothing must be between 0 and 1, not %g", smoothing);
   RL_REQUIRE(input->ndim > 0, RL_ERR_SHAPE, "a 0-d input has no dimension for the classes");
@@ -213,7 +221,7 @@ static bool prepare(const rl_call *c, class_job *job) {
                      .ignored = a->ignore_index,
                      .smoothing = smoothing,
                      .mean_divisor = (double)row_count};
-  if (from_scores || c->phase == RL_FORWARD)
+  if (from_scores || c->op == &rl_op_nll_loss)
     job->input = dense_data(classes_last(input), input->dtype);
   if (rl_is_float(a->target->dtype))
     job->probabilities = dense_data(classes_last(a->target), input->dtype);
@@ -248,21 +256,67 @@ static rl_tensor *new_grad(const rl_tensor *input) {
   return rl_restride(flat, rl_shape(input), strides, 0);
 }
 
-static void class_loss_grad(rl_call *c) {
-  const rl_nll_loss_args *a = c->args;
+static rl_tensor *class_loss_backward(rl_call *c) {
+  const rl_cross_entropy_backward_args *a = c->args;
   class_job job;
-  if (!prepare(c, &job)) return;
-  rl_tensor *input_grad = new_grad(a->input);
-  rl_tensor *target_grad = rl_needs_grad(a->target) ? new_grad(a->input) : NULL;
-  job.grad = dense_data(c->grad, RL_F64);
-  if (rl_failed()) return;
+  if (!prepare(c, &job)) return NULL;
+  rl_tensor *input_grad = new_grad(a->input),
+            *target_grad = a->for_target ? new_grad(a->input) : NULL;
+  job.grad = dense_data(a->grad, RL_F64);
+  if (rl_failed()) return NULL;
   job.grad_step = a->reduction == RL_REDUCTION_NONE;
   job.grad_scale = a->reduction == RL_REDUCTION_MEAN ? 1 / job.mean_divisor : 1;
   job.input_grad = input_grad->data;
   job.target_grad = target_grad ? target_grad->data : NULL;
   rl_parallel_for(job.rows, rl_grain(job.classes) / 4 + 1, grad_rows, &job);
-  RL_GRAD(c, a->input, input_grad);
-  RL_GRAD(c, a->target, target_grad);
+  return rl_return_list(c, RL_TENSORS(input_grad, target_grad));
+}
+
+// A value for each class, viewed so that it broadcasts against the input.
+static rl_tensor *along_classes(rl_tensor *t, const rl_tensor *input) {
+  for (int d = 2; d < input->ndim; d++) t = rl_unsqueeze(t, -1);
+  return t;
+}
+
+static rl_tensor *compose_class_loss_backward(rl_call *c) {
+  const rl_cross_entropy_backward_args *a = c->args;
+  rl_tensor *input = a->input, *target = a->target, *grad = a->grad;
+  int64_t dim = input->ndim > 1, classes = input->shape[dim];
+  rl_dims rows = rl_copy_shape(input);
+  rows.v[dim] = 1;
+  rl_tensor *weight =
+      a->weight ? along_classes(rl_to(a->weight, input->dtype, false), input) : rl_int(1);
+  rl_tensor *divisor = rl_int(rl_product(rl_list(&rows), 0, rows.n)), *ignored = rl_boolean(false);
+  if (!rl_is_float(target->dtype)) {
+    rl_tensor *labels = rl_reshape(rl_to(target, RL_I64, false), rl_list(&rows));
+    ignored = rl_eq(labels, rl_int(a->ignore_index));
+    target = rl_unless(
+        ignored,
+        rl_eq(labels, along_classes(rl_arange_to(rl_int(classes), rl_int(1), RL_I64), input)));
+    divisor = rl_sum(rl_mul(target, weight), RL_NO_INTS, false, input->dtype);
+  }
+  if (a->reduction == RL_REDUCTION_NONE) grad = rl_reshape(grad, rl_list(&rows));
+  if (a->reduction == RL_REDUCTION_MEAN) grad = rl_quotient(grad, divisor);
+  grad = rl_mul(rl_unless(ignored, grad), weight);
+
+  double smoothing = smoothing_of(c);
+  rl_tensor *smoothed = rl_add(rl_float(smoothing / (double)classes),
+                               rl_to(target, input->dtype, false), 1 - smoothing);
+  rl_tensor *shares = rl_mul(grad, smoothed), *input_grad = rl_neg(shares), *target_grad = NULL;
+  if (takes_scores(c))
+    input_grad = rl_addcmul(input_grad, rl_softmax(input, dim, RL_NO_DTYPE),
+                            rl_sum(shares, RL_INTS(dim), true, RL_NO_DTYPE), 1);
+  if (a->for_target)
+    target_grad = rl_mul_scaled(grad, rl_log_softmax(input, dim, RL_NO_DTYPE), smoothing - 1);
+  return rl_return_list(c, RL_TENSORS(input_grad, target_grad));
+}
+
+static void class_loss_grad(rl_call *c) {
+  const rl_nll_loss_args *a = c->args;
+  rl_tensors grads = (takes_scores(c) ? rl_cross_entropy_backward : rl_nll_loss_backward)(
+      a->input, a->target, a->weight, a->ignore_index, a->reduction, smoothing_of(c), c->grad,
+      rl_needs_grad(a->target));
+  rl_give_grads(c, RL_TENSORS(a->input, a->target), grads);
 }
 
 static double cross_entropy_flops(const rl_call *c) { return 4 * rl_flop_per_input(c); }
@@ -282,3 +336,15 @@ RL_OP(nll_loss,
       "Minus the entries of log-probabilities `[N, C, ...]` at the int64 labels `[N, ...]`.",
       .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = class_loss, .grad = class_loss_grad,
       .saves = "target weight", .flops = nll_flops);
+
+RL_OP(cross_entropy_backward,
+      "crossEntropyBackward(Tensor input, Tensor target, Tensor? weight, int ignoreIndex, "
+      "int reduction, float labelSmoothing, Tensor grad, bool forTarget) -> Tensor[]",
+      "The gradients of the input and the target.", .forward = class_loss_backward,
+      .compose = compose_class_loss_backward, .flops = rl_flop_per_input);
+
+RL_OP(nll_loss_backward,
+      "nllLossBackward(Layout input, Tensor target, Tensor? weight, int ignoreIndex, "
+      "int reduction, float labelSmoothing, Tensor grad, bool forTarget) -> Tensor[]",
+      "The same, without the values of the input.", .forward = class_loss_backward,
+      .compose = compose_class_loss_backward, .flops = rl_flop_per_input);

@@ -1,3 +1,4 @@
+#include "ops/complex/complex.h"
 #include "ops/matmul/product.h"
 #include "ops/op.h"
 
@@ -11,9 +12,10 @@ static rl_tensor *linear(rl_call *c) {
       input->ndim && input->shape[input->ndim - 1] == features, RL_ERR_SHAPE,
       "a weight of shape %s needs an input whose last size is %lld, but the input has shape %s",
       rl_shape_text(weight), (long long)features, rl_shape_text(input));
-  if (!rl_check_same_dtype(input, weight, "weight") || !rl_check_same_dtype(input, a->bias, "bias"))
+  if (!rl_has_halves(input, weight, a->bias) && (!rl_check_same_dtype(input, weight, "weight") ||
+                                                 !rl_check_same_dtype(input, a->bias, "bias")))
     return NULL;
-  return rl_matrix_product(a->input, rl_swap_matrix_dims(a->weight), a->bias);
+  return rl_matrix_product(a->input, rl_swapped_layout(a->weight), a->bias);
 }
 
 static rl_tensor *weight_grad(rl_tensor *grad, rl_tensor *input, const rl_tensor *weight) {
@@ -32,5 +34,6 @@ static double linear_flops(const rl_call *c) { return rl_product_flops(c, rl_inp
 
 RL_OP(linear, "linear(Tensor input, Tensor weight, Tensor? bias=null) -> Tensor",
       "`input` times the transpose of `weight`, plus `bias`.", .forms = RL_FUNCTIONAL,
-      .forward = linear, .grad = linear_grad, .saves = "input:weight weight:input",
-      .flops = linear_flops);
+      .dtypes = RL_REAL_DTYPES, .forward = linear, .grad = linear_grad,
+      .saves = "input:weight weight:input", .flops = linear_flops,
+      .on_complex = rl_bilinear_in_factors);

@@ -1,3 +1,4 @@
+#include "ops/complex/complex.h"
 #include "ops/matmul/product.h"
 #include "ops/op.h"
 
@@ -15,8 +16,9 @@ static double matmul_flops(const rl_call *c) { return rl_product_flops(c, rl_inp
 
 RL_OP(matmul, "matmul(Tensor input, Tensor other) -> Tensor",
       "The matrix product. Leading dimensions broadcast, and either factor may be a vector.",
-      .forms = RL_USUAL | RL_OUT, .forward = matmul, .grad = matmul_grad,
-      .saves = "input:other other:input", .flops = matmul_flops);
+      .forms = RL_USUAL | RL_OUT, .dtypes = RL_REAL_DTYPES, .forward = matmul, .grad = matmul_grad,
+      .saves = "input:other other:input", .flops = matmul_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 static bool check_ranks(const rl_call *c, int first, int second, const char *second_name) {
   return rl_check_ndim(rl_input(c, 0), first, "input") &&
@@ -26,8 +28,9 @@ static bool check_ranks(const rl_call *c, int first, int second, const char *sec
 static rl_tensor *mm(rl_call *c) { return check_ranks(c, 2, 2, "mat2") ? matmul(c) : NULL; }
 
 RL_OP(mm, "mm(Tensor input, Tensor mat2) -> Tensor", "The product of two matrices.",
-      .forms = RL_USUAL | RL_OUT, .forward = mm, .grad = matmul_grad,
-      .saves = "input:mat2 mat2:input", .flops = matmul_flops);
+      .forms = RL_USUAL | RL_OUT, .dtypes = RL_REAL_DTYPES, .forward = mm, .grad = matmul_grad,
+      .saves = "input:mat2 mat2:input", .flops = matmul_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 static rl_tensor *bmm(rl_call *c) {
   return rl_check_batches(rl_input(c, 0), rl_input(c, 1)) ? matmul(c) : NULL;
@@ -35,19 +38,22 @@ static rl_tensor *bmm(rl_call *c) {
 
 RL_OP(bmm, "bmm(Tensor input, Tensor mat2) -> Tensor",
       "The products of two equally long batches of matrices.", .forms = RL_USUAL | RL_OUT,
-      .forward = bmm, .grad = matmul_grad, .saves = "input:mat2 mat2:input", .flops = matmul_flops);
+      .dtypes = RL_REAL_DTYPES, .forward = bmm, .grad = matmul_grad,
+      .saves = "input:mat2 mat2:input", .flops = matmul_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 static rl_tensor *mv(rl_call *c) { return check_ranks(c, 2, 1, "vec") ? matmul(c) : NULL; }
 
 RL_OP(mv, "mv(Tensor input, Tensor vec) -> Tensor", "The product of a matrix and a vector.",
-      .forms = RL_USUAL | RL_OUT, .forward = mv, .grad = matmul_grad,
-      .saves = "input:vec vec:input", .flops = matmul_flops);
+      .forms = RL_USUAL | RL_OUT, .dtypes = RL_REAL_DTYPES, .forward = mv, .grad = matmul_grad,
+      .saves = "input:vec vec:input", .flops = matmul_flops, .on_complex = rl_bilinear_in_factors);
 
 static rl_tensor *dot(rl_call *c) { return check_ranks(c, 1, 1, "tensor") ? matmul(c) : NULL; }
 
 RL_OP(dot, "dot(Tensor input, Tensor tensor) -> Tensor", "The dot product of two vectors.",
-      .forms = RL_USUAL | RL_OUT, .forward = dot, .grad = matmul_grad,
-      .saves = "input:tensor tensor:input", .flops = matmul_flops);
+      .forms = RL_USUAL | RL_OUT, .dtypes = RL_REAL_DTYPES, .forward = dot, .grad = matmul_grad,
+      .saves = "input:tensor tensor:input", .flops = matmul_flops,
+      .on_complex = rl_bilinear_in_factors);
 
 static rl_tensor *outer(rl_call *c) {
   rl_outer_args *a = c->args;
@@ -55,4 +61,4 @@ static rl_tensor *outer(rl_call *c) {
 }
 
 RL_OP(outer, "outer(Tensor input, Tensor vec2) -> Tensor", "The outer product of two vectors.",
-      .forms = RL_USUAL | RL_OUT, .compose = outer);
+      .forms = RL_USUAL | RL_OUT, .compose = outer, .dtypes = RL_UNWIDENED);

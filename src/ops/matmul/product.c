@@ -2,6 +2,8 @@
 
 #include "kernels/gemm_pack.h"
 #include "kernels/gemm_skinny.h"
+#include "kernels/linalg/gemm_f64.h"
+#include "ops/linalg/batch.h"
 #include "ops/matmul/parallel_gemm.h"
 #include "ops/op.h"
 
@@ -18,7 +20,18 @@ bool rl_check_batches(const rl_tensor *a, const rl_tensor *b) {
   return true;
 }
 
+bool rl_check_addend(const rl_tensor *bias, rl_ints shape) {
+  RL_REQUIRE(!bias || rl_broadcasts_to(rl_shape(bias), shape), RL_ERR_SHAPE,
+             "the added tensor has shape %s, which does not broadcast to the product's %s",
+             rl_shape_text(bias), rl_ints_text(shape));
+  return true;
+}
+
 rl_tensor *rl_swap_matrix_dims(rl_tensor *t) {
+  return t && t->ndim >= 2 ? rl_transpose(t, -2, -1) : t;
+}
+
+rl_tensor *rl_swapped_layout(rl_tensor *t) {
   if (!t || t->ndim < 2) return t;
   rl_dims shape = rl_copy_shape(t), strides = rl_copy_strides(t);
   for (int i = 1; i <= 2; i++) {
@@ -80,7 +93,7 @@ static void multiply_transposed(const product *p, const rl_gemm *g) {
                         .row_bias = g->column_bias};
   rl_parallel_gemm(&transposed, 1, NULL, NULL);
   rl_tensor *result = rl_restride(p->result, RL_INTS((int64_t)g->m, (int64_t)g->n), NULL, 0);
-  rl_copy_elements(result, rl_swap_matrix_dims(flipped));
+  rl_copy_elements(result, rl_swapped_layout(flipped));
 }
 
 static void multiply_f32(const product *p, size_t count, const rl_tensor *bias) {
@@ -98,20 +111,33 @@ static void multiply_f32(const product *p, size_t count, const rl_tensor *bias) 
   else rl_parallel_gemm(&g, count, locate, p);
 }
 
-enum { WIDE_ROWS = 16 };
+static size_t multiply_f64(const void *context, size_t index, rl_workspace w) {
+  const product *p = context;
+  bool b_is_vector = p->b->ndim == 1;
+  rl_mat a = {(double *)p->a->data + batch_offset(p, p->a, index), p->m, p->k,
+              stride_from_end(p->a, 2), stride_from_end(p->a, 1)};
+  rl_mat b = {(double *)p->b->data + batch_offset(p, p->b, index), p->k, p->n,
+              stride_from_end(p->b, b_is_vector ? 1 : 2),
+              b_is_vector ? 0 : stride_from_end(p->b, 1)};
+  rl_mat c = {(double *)p->result->data + index * p->m * p->n, p->m, p->n, (ptrdiff_t)p->n, 1};
+  rl_gemm_f64(w, c, RL_SET_PRODUCT, a, b);
+  return 0;
+}
+
+enum { BAND_ROWS = 16 };
 
 // Each item is a band of rows.
-static void multiply_wide(void *context, size_t begin, size_t end, int thread) {
+static void multiply_i64(void *context, size_t begin, size_t end, int thread) {
   const product *p = context;
-  size_t bands = rl_ceil_div(p->m, WIDE_ROWS);
+  size_t bands = rl_ceil_div(p->m, BAND_ROWS);
   ptrdiff_t row_stride = stride_from_end(p->a, 2);
   for (size_t i = begin; i < end; i++) {
-    size_t index = i / bands, row = i % bands * WIDE_ROWS;
-    rl_gemm_wide(p->a->dtype == RL_F64, rl_min_size(WIDE_ROWS, p->m - row), p->n, p->k,
-                 (int64_t *)p->a->data + batch_offset(p, p->a, index) + (ptrdiff_t)row * row_stride,
-                 row_stride, stride_from_end(p->a, 1),
-                 (int64_t *)p->b->data + batch_offset(p, p->b, index),
-                 (int64_t *)p->result->data + (index * p->m + row) * p->n);
+    size_t index = i / bands, row = i % bands * BAND_ROWS;
+    rl_gemm_i64(rl_min_size(BAND_ROWS, p->m - row), p->n, p->k,
+                (int64_t *)p->a->data + batch_offset(p, p->a, index) + (ptrdiff_t)row * row_stride,
+                row_stride, stride_from_end(p->a, 1),
+                (int64_t *)p->b->data + batch_offset(p, p->b, index),
+                (int64_t *)p->result->data + (index * p->m + row) * p->n);
   }
 }
 
@@ -134,6 +160,7 @@ static bool check_factors(const rl_tensor *a, const rl_tensor *b, const rl_tenso
              rl_shape_text(a), rl_shape_text(b), (long long)k, (long long)other_k);
   RL_REQUIRE(k <= INT32_MAX, RL_ERR_SHAPE, "the inner size %lld is over the limit of %d",
              (long long)k, INT32_MAX);
+  if (rl_has_halves(a, b, bias)) return true;
   return rl_check_dtype(a->dtype, RL_NUMBERS) && rl_check_same_dtype(a, b, "the second factor") &&
          rl_check_same_dtype(a, bias, "the added tensor");
 }
@@ -147,6 +174,7 @@ static bool repays_dense_copy(const product *p, size_t count) {
 
 rl_tensor *rl_matrix_product(rl_tensor *a, rl_tensor *b, rl_tensor *bias) {
   if (rl_failed() || !check_factors(a, b, bias)) return NULL;
+  if (rl_has_halves(a, b, bias)) return rl_half_product(a, b, bias);
   product p = {a, b};
   if (!rl_broadcast_shape(&p.batch, batch_shape(a)) ||
       !rl_broadcast_shape(&p.batch, batch_shape(b)))
@@ -155,9 +183,7 @@ rl_tensor *rl_matrix_product(rl_tensor *a, rl_tensor *b, rl_tensor *bias) {
   int64_t m = 1, n = 1;
   if (a->ndim > 1) m = shape.v[shape.n++] = a->shape[a->ndim - 2];
   if (b->ndim > 1) n = shape.v[shape.n++] = b->shape[b->ndim - 1];
-  RL_REQUIRE(!bias || rl_broadcasts_to(rl_shape(bias), rl_list(&shape)), RL_ERR_SHAPE,
-             "the added tensor has shape %s, which does not broadcast to the product's %s",
-             rl_shape_text(bias), rl_ints_text(rl_list(&shape)));
+  if (!rl_check_addend(bias, rl_list(&shape))) return NULL;
   rl_dtype dtype = rl_compute_dtype(a->dtype);
   p.result = rl_new_tensor(dtype, rl_list(&shape));
   if (!p.result || !p.result->numel) return rl_dense_as(p.result, a->dtype);
@@ -179,19 +205,21 @@ rl_tensor *rl_matrix_product(rl_tensor *a, rl_tensor *b, rl_tensor *bias) {
                  bias->shape[bias->ndim - 1] == n && bias->contiguous;
     multiply_f32(&p, count, fuses ? bias : NULL);
     if (fuses) bias = NULL;
+  } else if (dtype == RL_F64) {
+    rl_run_batch(count, (double)p.m * (double)p.n * (double)p.k, 0,
+                 rl_max_size(rl_max_size(p.m, p.n), p.k), multiply_f64, &p);
   } else {
     if (p.a->dtype != dtype) p.a = rl_dense_as(p.a, dtype);
     p.b = rl_dense_as(b, dtype);
     if (rl_failed()) return NULL;
-    rl_parallel_for(count * rl_ceil_div(p.m, WIDE_ROWS),
-                    rl_grain(rl_min_size(p.m, WIDE_ROWS) * rl_min_size(p.n * p.k, 1 << 20)),
-                    multiply_wide, &p);
+    rl_parallel_for(count * rl_ceil_div(p.m, BAND_ROWS),
+                    rl_grain(rl_min_size(p.m, BAND_ROWS) * rl_min_size(p.n * p.k, 1 << 20)),
+                    multiply_i64, &p);
   }
   if (bias) rl_add_(p.result, bias, 1);
   return rl_failed() ? NULL : rl_dense_as(p.result, a->dtype);
 }
 
-// An op rather than rl_matrix_product, so that the profiler counts it.
 static rl_tensor *multiply(rl_tensor *a, rl_tensor *b) {
   if (rl_failed()) return NULL;
   return a->ndim == 2 && b->ndim == 2 ? rl_mm(a, b) : rl_matmul(a, b);

@@ -13,17 +13,17 @@ typedef struct {
   rl_moments *moments;
 } batch_norm_job;
 
-static batch_norm_job plan(const rl_batch_norm_args *a) {
-  batch_norm_job job = {.batch = (size_t)a->input->shape[0],
-                        .channels = (size_t)a->input->shape[1],
-                        .training = a->training,
-                        .eps = a->eps};
-  size_t length = (size_t)rl_product(rl_shape(a->input), 2, a->input->ndim);
+static batch_norm_job plan(const rl_tensor *input, bool training, double eps) {
+  batch_norm_job job = {.batch = (size_t)input->shape[0],
+                        .channels = (size_t)input->shape[1],
+                        .training = training,
+                        .eps = eps};
+  size_t length = (size_t)rl_product(rl_shape(input), 2, input->ndim);
   job.count = job.batch * length;
   job.transposed = length == 1 && job.batch > 1;
   job.block = job.transposed ? (rl_block){.runs = 1, .length = job.batch}
                              : (rl_block){0, job.batch, length, job.channels * length};
-  job.arrays.f64 = job.block.f64 = a->input->dtype == RL_F64;
+  job.arrays.f64 = job.block.f64 = input->dtype == RL_F64;
   return job;
 }
 
@@ -111,7 +111,7 @@ static rl_tensor *batch_norm(rl_call *c) {
   if ((a->input->numel || a->input->ndim > 1) && !check(a)) return NULL;
   rl_tensor *out = rl_new_tensor(a->input->dtype, rl_shape(a->input));
   if (!out || !out->numel) return out;
-  batch_norm_job job = plan(a);
+  batch_norm_job job = plan(a->input, a->training, a->eps);
   rl_norm_arrays *p = &job.arrays;
   p->x = arrange(&job, a->input);
   p->y = out->data;
@@ -149,17 +149,45 @@ static void differentiate_channels(void *context, size_t begin, size_t end, int 
   }
 }
 
+static rl_tensor *batch_norm_backward(rl_call *c) {
+  rl_batch_norm_backward_args *a = c->args;
+  batch_norm_job job = plan(a->input, a->training, a->eps);
+  rl_norm_grads grads = rl_new_norm_grads(c->args, &job.arrays);
+  job.arrays.x = arrange(&job, a->input);
+  job.arrays.dy = arrange(&job, a->grad);
+  if (rl_failed()) return NULL;
+  rl_parallel_for(job.channels, rl_grain(job.count), differentiate_channels, &job);
+  if (grads.input) grads.input = restore(&job, grads.input);
+  return rl_return_norm_grads(c, grads);
+}
+
+static rl_tensor *compose_batch_norm_backward(rl_call *c) {
+  rl_batch_norm_backward_args *a = c->args;
+  const int64_t *shape = a->input->shape;
+  rl_norm_form form = {RL_INTS(shape[0], shape[1], -1), RL_INTS(0, 2), RL_INTS(1, shape[1], 1),
+                       true};
+  if (!a->training) {
+    rl_tensor *constants = rl_to(rl_detach(a->standardizers), a->input->dtype, false);
+    form.mean = rl_narrow(constants, 1, 0, 1);
+    form.scale = rl_narrow(constants, 1, 1, 1);
+  }
+  return rl_compose_norm_backward(c, &form);
+}
+
+RL_OP(batch_norm_backward,
+      "batchNormBackward(Tensor input, Tensor? weight, Layout? bias, Tensor grad, Tensor "
+      "standardizers, "
+      "int wanted, float eps, bool training) -> Tensor[]",
+      "The gradients of the input, the weight and the bias.", .forward = batch_norm_backward,
+      .compose = compose_batch_norm_backward, .flops = rl_flop_per_input);
+
 static void batch_norm_grad(rl_call *c) {
   rl_batch_norm_args *a = c->args;
-  batch_norm_job job = a->input->numel ? plan(a) : (batch_norm_job){0};
-  rl_norm_arrays *p = &job.arrays;
-  rl_tensor *dx = rl_begin_norm_grad(c, p, a->weight, a->bias);
-  if (!a->input->numel) return;
-  p->x = arrange(&job, a->input);
-  p->dy = arrange(&job, c->grad);
-  if (rl_failed()) return;
-  rl_parallel_for(job.channels, rl_grain(job.count), differentiate_channels, &job);
-  RL_GRAD(c, a->input, restore(&job, dx));
+  rl_tensors inputs = RL_TENSORS(a->input, a->weight, a->bias);
+  if (rl_give_empty_norm_grads(c)) return;
+  rl_give_grads(c, inputs,
+                rl_batch_norm_backward(a->input, a->weight, a->bias, c->grad, c->saved[0],
+                                       rl_wanted_grads(inputs), a->eps, a->training));
 }
 
 RL_OP(batch_norm,
@@ -167,15 +195,16 @@ RL_OP(batch_norm,
       "Tensor? bias=null, bool training=false, float momentum=0.1, float eps=1e-5) -> Tensor",
       "Normalises each channel of `[batch, channels, ...]`. Training uses the batch's statistics, "
       "and updates the running ones unless that would make any of them non-finite.",
-      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = batch_norm, .grad = batch_norm_grad,
-      .saves = "input weight", .flops = rl_norm_flops);
+      .forms = RL_FUNCTIONAL, .flags = RL_WIDE_INSIDE, .dtypes = RL_FLOATS, .forward = batch_norm,
+      .grad = batch_norm_grad, .saves = "input weight", .flops = rl_norm_flops);
 
-// The running statistics follow the average of the instances' own.
-static void track_instances(const rl_batch_norm_args *a, size_t length) {
+static rl_tensor *track_instances(rl_call *c) {
+  const rl_batch_norm_args *a = c->args;
+  size_t length = (size_t)rl_product(rl_shape(a->input), 2, a->input->ndim);
   size_t batch = (size_t)a->input->shape[0], channels = (size_t)a->input->shape[1];
   const void *x = rl_norm_data(a->input);
   rl_moments *averages = rl_scratch(channels, sizeof *averages);
-  if (!averages || rl_failed()) return;
+  if (!averages || rl_failed()) return NULL;
   memset(averages, 0, channels * sizeof *averages);
   for (size_t i = 0; i < batch * channels; i++) {
     rl_block block = {i * length, 1, length, 0, a->input->dtype == RL_F64};
@@ -184,7 +213,14 @@ static void track_instances(const rl_batch_norm_args *a, size_t length) {
     averages[i % channels].variance += moments.variance / (double)batch;
   }
   update_running(a, averages, length);
+  return NULL;
 }
+
+RL_OP(track_instances,
+      "trackInstances(Tensor input, Tensor runningMean, Tensor runningVar, Layout? weight, "
+      "Layout? bias, bool training, float momentum, float eps) -> ()",
+      "Moves the running statistics towards the average of the instances' own.",
+      .flags = RL_CONSTANT, .forward = track_instances);
 
 static rl_tensor *instance_norm(rl_call *c) {
   const rl_batch_norm_args *a = c->args; // `training` is useInputStats.
@@ -200,7 +236,9 @@ static rl_tensor *instance_norm(rl_call *c) {
              rl_shape_text(a->input));
   if (!check(a)) return NULL;
   rl_tensor *out = rl_group_norm(a->input, a->input->shape[1], a->weight, a->bias, a->eps);
-  if (out && a->running_mean) track_instances(a, (size_t)length);
+  if (out && a->running_mean)
+    rl_track_instances(a->input, a->running_mean, a->running_var, NULL, NULL, true, a->momentum,
+                       a->eps);
   return out;
 }
 
@@ -209,4 +247,5 @@ RL_OP(instance_norm,
       "Tensor? weight=null, Tensor? bias=null, bool useInputStats=true, float momentum=0.1, "
       "float eps=1e-5) -> Tensor",
       "Normalises each channel of each sample of `[batch, channels, ...]` by itself.",
-      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .compose = instance_norm);
+      .forms = RL_FUNCTIONAL, .flags = RL_WIDE_INSIDE, .dtypes = RL_FLOATS,
+      .compose = instance_norm);

@@ -9,13 +9,13 @@ typedef struct {
   rl_grad_sums *plane_sums; // Of dy and of dy * h.
 } group_norm_job;
 
-static group_norm_job plan(const rl_group_norm_args *a) {
-  return (group_norm_job){.arrays = {.f64 = a->input->dtype == RL_F64, .x = rl_norm_data(a->input)},
-                          .groups = (size_t)(a->input->shape[0] * a->num_groups),
-                          .channels = (size_t)a->input->shape[1],
-                          .per_group = (size_t)(a->input->shape[1] / a->num_groups),
-                          .length = (size_t)rl_product(rl_shape(a->input), 2, a->input->ndim),
-                          .eps = a->eps};
+static group_norm_job plan(rl_tensor *input, int64_t groups, double eps) {
+  return (group_norm_job){.arrays = {.f64 = input->dtype == RL_F64, .x = rl_norm_data(input)},
+                          .groups = (size_t)(input->shape[0] * groups),
+                          .channels = (size_t)input->shape[1],
+                          .per_group = (size_t)(input->shape[1] / groups),
+                          .length = (size_t)rl_product(rl_shape(input), 2, input->ndim),
+                          .eps = eps};
 }
 
 static rl_block planes(const group_norm_job *job, size_t first, size_t count) {
@@ -55,7 +55,7 @@ static rl_tensor *group_norm(rl_call *c) {
              (long long)a->num_groups);
   rl_tensor *out = rl_new_tensor(a->input->dtype, rl_shape(a->input));
   if (!out || !out->numel) return out;
-  group_norm_job job = plan(a);
+  group_norm_job job = plan(a->input, a->num_groups, a->eps);
   job.arrays.y = out->data;
   job.arrays.weight = rl_norm_data(a->weight);
   job.arrays.bias = rl_norm_data(a->bias);
@@ -88,15 +88,15 @@ static void differentiate_groups(void *context, size_t begin, size_t end, int th
   }
 }
 
-static void group_norm_grad(rl_call *c) {
-  const rl_group_norm_args *a = c->args;
-  group_norm_job job = a->input->numel ? plan(a) : (group_norm_job){0};
+static rl_tensor *group_norm_backward(rl_call *c) {
+  const rl_group_norm_backward_args *a = c->args;
+  group_norm_job job = plan(a->input, a->num_groups, a->eps);
   rl_norm_arrays *p = &job.arrays;
   size_t plane_count = job.groups * job.per_group;
-  rl_begin_norm_grad(c, p, a->weight, a->bias);
-  p->dy = rl_norm_data(c->grad);
+  rl_norm_grads grads = rl_new_norm_grads(c->args, p);
+  p->dy = rl_norm_data(a->grad);
   job.plane_sums = rl_scratch(plane_count, sizeof(rl_grad_sums));
-  if (rl_failed() || !plane_count) return;
+  if (rl_failed()) return NULL;
   rl_parallel_for(job.groups, rl_grain(job.per_group * job.length), differentiate_groups, &job);
   for (size_t channel = 0; channel < job.channels; channel++) {
     double dweight = 0, dbias = 0;
@@ -107,11 +107,36 @@ static void group_norm_grad(rl_call *c) {
     if (p->dweight) rl_set_real(p->dweight, channel, p->f64, dweight);
     if (p->dbias) rl_set_real(p->dbias, channel, p->f64, dbias);
   }
+  return rl_return_norm_grads(c, grads);
+}
+
+static rl_tensor *compose_group_norm_backward(rl_call *c) {
+  const rl_group_norm_backward_args *a = c->args;
+  int64_t groups = a->num_groups, per_group = a->input->shape[1] / groups;
+  return rl_compose_norm_backward(
+      c, &(rl_norm_form){RL_INTS(a->input->shape[0], groups, per_group, -1), RL_INTS(2, 3),
+                         RL_INTS(1, groups, per_group, 1), true});
+}
+
+RL_OP(group_norm_backward,
+      "groupNormBackward(Tensor input, Tensor? weight, Layout? bias, Tensor grad, Tensor "
+      "standardizers, "
+      "int wanted, float eps, int numGroups) -> Tensor[]",
+      "The gradients of the input, the weight and the bias.", .forward = group_norm_backward,
+      .compose = compose_group_norm_backward, .flops = rl_flop_per_input);
+
+static void group_norm_grad(rl_call *c) {
+  const rl_group_norm_args *a = c->args;
+  rl_tensors inputs = RL_TENSORS(a->input, a->weight, a->bias);
+  if (rl_give_empty_norm_grads(c)) return;
+  rl_give_grads(c, inputs,
+                rl_group_norm_backward(a->input, a->weight, a->bias, c->grad, c->saved[0],
+                                       rl_wanted_grads(inputs), a->eps, a->num_groups));
 }
 
 RL_OP(group_norm,
       "groupNorm(Tensor input, int numGroups, Tensor? weight=null, Tensor? bias=null, "
       "float eps=1e-5) -> Tensor",
       "Normalises each sample of `[batch, channels, ...]` over groups of neighbouring channels.",
-      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = group_norm, .grad = group_norm_grad,
-      .saves = "input weight", .flops = rl_norm_flops);
+      .forms = RL_FUNCTIONAL, .flags = RL_WIDE_INSIDE, .dtypes = RL_FLOATS, .forward = group_norm,
+      .grad = group_norm_grad, .saves = "input weight", .flops = rl_norm_flops);

@@ -11,12 +11,10 @@ typedef struct {
   double eps;
 } layer_norm_job;
 
-// Both ops start with the input, normalizedShape and the weight.
-static layer_norm_job plan(const rl_call *c, bool centered) {
-  const rl_layer_norm_args *a = c->args;
-  size_t length = (size_t)rl_product(a->normalized_shape, 0, a->normalized_shape.n);
-  return (layer_norm_job){.arrays.f64 = a->input->dtype == RL_F64,
-                          .rows = length ? (size_t)a->input->numel / length : 0,
+static layer_norm_job plan(const rl_tensor *input, rl_ints normalized_shape, bool centered) {
+  size_t length = (size_t)rl_product(normalized_shape, 0, normalized_shape.n);
+  return (layer_norm_job){.arrays.f64 = input->dtype == RL_F64,
+                          .rows = (size_t)input->numel / length,
                           .length = length,
                           .centered = centered};
 }
@@ -46,6 +44,7 @@ static const void *data_or_filled(const rl_layer_norm_args *a, rl_tensor *t, dou
   return rl_norm_data(t);
 }
 
+// Both ops start with the input, normalizedShape and the weight.
 static rl_tensor *normalize(rl_call *c, bool centered, rl_tensor *bias, double eps) {
   const rl_layer_norm_args *a = c->args;
   int dims = a->normalized_shape.n, leading = a->input->ndim - dims;
@@ -58,7 +57,7 @@ static rl_tensor *normalize(rl_call *c, bool centered, rl_tensor *bias, double e
   rl_tensor *out = rl_new_tensor(a->input->dtype, rl_shape(a->input));
   if (!out || !out->numel) return out;
 
-  layer_norm_job job = plan(c, centered);
+  layer_norm_job job = plan(a->input, a->normalized_shape, centered);
   rl_norm_arrays *p = &job.arrays;
   job.eps = eps;
   p->x = rl_norm_data(a->input);
@@ -97,19 +96,44 @@ static void differentiate_bands(void *context, size_t begin, size_t end, int thr
   }
 }
 
-static void differentiate(rl_call *c, bool centered, rl_tensor *bias) {
-  const rl_layer_norm_args *a = c->args;
-  layer_norm_job job = plan(c, centered);
+static rl_tensor *layer_norm_backward(rl_call *c) {
+  const rl_layer_norm_backward_args *a = c->args;
+  layer_norm_job job = plan(a->input, a->normalized_shape, a->centered);
   rl_norm_arrays *p = &job.arrays;
-  rl_begin_norm_grad(c, p, a->weight, bias);
+  rl_norm_grads grads = rl_new_norm_grads(c->args, p);
   p->x = rl_norm_data(a->input);
-  p->dy = rl_norm_data(c->grad);
-  if (rl_failed() || !job.rows) return;
+  p->dy = rl_norm_data(a->grad);
+  if (rl_failed()) return NULL;
   if (p->dx) rl_parallel_for(job.rows, rl_grain(3 * job.length), differentiate_rows, &job);
   if (p->dweight || p->dbias)
     rl_parallel_for(rl_ceil_div(job.length, RL_NORM_BAND),
                     rl_grain(job.rows * rl_min_size(RL_NORM_BAND, job.length)), differentiate_bands,
                     &job);
+  return rl_return_norm_grads(c, grads);
+}
+
+static rl_tensor *compose_layer_norm_backward(rl_call *c) {
+  const rl_layer_norm_backward_args *a = c->args;
+  int64_t length = rl_product(a->normalized_shape, 0, a->normalized_shape.n);
+  return rl_compose_norm_backward(
+      c, &(rl_norm_form){RL_INTS(-1, length), RL_INTS(1), RL_INTS(1, length), a->centered});
+}
+
+RL_OP(layer_norm_backward,
+      "layerNormBackward(Tensor input, Tensor? weight, Layout? bias, Tensor grad, Tensor "
+      "standardizers, "
+      "int wanted, float eps, int[] normalizedShape, bool centered) -> Tensor[]",
+      "The gradients of the input, the weight and the bias.", .forward = layer_norm_backward,
+      .compose = compose_layer_norm_backward, .flops = rl_flop_per_input);
+
+static void differentiate(rl_call *c, bool centered, rl_tensor *bias, double eps) {
+  const rl_layer_norm_args *a = c->args;
+  rl_tensors inputs = RL_TENSORS(a->input, a->weight, bias);
+  if (rl_give_empty_norm_grads(c)) return;
+  rl_give_grads(
+      c, inputs,
+      rl_layer_norm_backward(a->input, a->weight, bias, c->grad, c->saved[0],
+                             rl_wanted_grads(inputs), eps, a->normalized_shape, centered));
 }
 
 static rl_tensor *layer_norm(rl_call *c) {
@@ -118,27 +142,30 @@ static rl_tensor *layer_norm(rl_call *c) {
 }
 
 static void layer_norm_grad(rl_call *c) {
-  differentiate(c, true, ((rl_layer_norm_args *)c->args)->bias);
+  const rl_layer_norm_args *a = c->args;
+  differentiate(c, true, a->bias, a->eps);
 }
 
 RL_OP(layer_norm,
       "layerNorm(Tensor input, int[] normalizedShape, Tensor? weight=null, Tensor? bias=null, "
       "float eps=1e-5) -> Tensor",
       "Normalises over the last dimensions, whose sizes are `normalizedShape`.",
-      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = layer_norm, .grad = layer_norm_grad,
-      .saves = "input weight", .flops = rl_norm_flops);
+      .forms = RL_FUNCTIONAL, .flags = RL_WIDE_INSIDE, .dtypes = RL_FLOATS, .forward = layer_norm,
+      .grad = layer_norm_grad, .saves = "input weight", .flops = rl_norm_flops);
 
 static rl_tensor *rms_norm(rl_call *c) {
-  const rl_rms_norm_args *a = c->args;
-  double epsilon = a->input->dtype == RL_F64 ? DBL_EPSILON : FLT_EPSILON;
-  return normalize(c, false, NULL, rl_float_given(a->eps) ? a->eps : epsilon);
+  rl_rms_norm_args *a = c->args;
+  if (!rl_float_given(a->eps)) a->eps = a->input->dtype == RL_F64 ? DBL_EPSILON : FLT_EPSILON;
+  return normalize(c, false, NULL, a->eps);
 }
 
-static void rms_norm_grad(rl_call *c) { differentiate(c, false, NULL); }
+static void rms_norm_grad(rl_call *c) {
+  differentiate(c, false, NULL, ((rl_rms_norm_args *)c->args)->eps);
+}
 
 RL_OP(rms_norm,
       "rmsNorm(Tensor input, int[] normalizedShape, Tensor? weight=null, "
       "float? eps=null) -> Tensor",
       "Divides by the root mean square over the last dimensions. `eps` defaults to the dtype's.",
-      .forms = RL_FUNCTIONAL, .dtypes = RL_FLOATS, .forward = rms_norm, .grad = rms_norm_grad,
-      .saves = "input weight", .flops = rl_norm_flops);
+      .forms = RL_FUNCTIONAL, .flags = RL_WIDE_INSIDE, .dtypes = RL_FLOATS, .forward = rms_norm,
+      .grad = rms_norm_grad, .saves = "input weight", .flops = rl_norm_flops);

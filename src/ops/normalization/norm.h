@@ -18,10 +18,39 @@ void *rl_norm_data(rl_tensor *t);
 // Makes room for the standardizers, and leaves them in c->saved[0] for the gradient.
 rl_standardizer *rl_new_standardizers(rl_call *c, size_t count);
 
-// Gives the call a tensor for each gradient that it wants, and fills in all the arrays but `x` and
-// `dy`. If the input is empty, the gradients are complete. Returns the input's, if it is wanted.
-rl_tensor *rl_begin_norm_grad(rl_call *c, rl_norm_arrays *arrays, rl_tensor *weight,
-                              rl_tensor *bias);
+// The gradients of a norm. Those that are not wanted are NULL.
+typedef struct {
+  rl_tensor *input, *weight, *bias;
+} rl_norm_grads;
+
+// The first arguments of the norms' backward ops. `wanted` is that of the three tensors.
+typedef struct {
+  _Alignas(16) rl_tensor *input;
+  _Alignas(16) rl_tensor *weight;
+  _Alignas(16) rl_tensor *bias;
+  _Alignas(16) rl_tensor *grad;
+  _Alignas(16) rl_tensor *standardizers;
+  _Alignas(16) int64_t wanted;
+  _Alignas(16) double eps;
+} rl_norm_backward_args;
+
+// For a `grad`: whether the input is empty, in which case it has given zeros.
+bool rl_give_empty_norm_grads(rl_call *c);
+
+// Makes the wanted gradients, and fills in all the arrays but `x` and `dy`.
+rl_norm_grads rl_new_norm_grads(const rl_norm_backward_args *a, rl_norm_arrays *arrays);
+
+rl_tensor *rl_return_norm_grads(rl_call *c, rl_norm_grads grads);
+
+// A norm, for its backward op's `compose`. Seen in `shape`, the input is normalised over `dims`,
+// and the weight and the bias have `parameter_shape`.
+typedef struct {
+  rl_ints shape, dims, parameter_shape;
+  bool centered;
+  rl_tensor *mean, *scale; // Given if they are constants, which the input does not decide.
+} rl_norm_form;
+
+rl_tensor *rl_compose_norm_backward(rl_call *c, const rl_norm_form *form);
 
 static inline rl_standardizer rl_standardizer_of(rl_moments moments, double eps) {
   return (rl_standardizer){moments.mean, 1 / sqrt(moments.variance + eps)};

@@ -1,5 +1,6 @@
 // One fused step for one parameter. js/optim owns the state and checks the hyperparameters.
 #include "kernels/optimizer.h"
+#include "ops/complex/complex.h"
 #include "ops/op.h"
 
 typedef struct {
@@ -62,7 +63,8 @@ static double sgd_flops(const rl_call *c) {
 RL_OP(sgd_step,
       "sgdStep(Tensor! param, Tensor grad, Tensor!? momentumBuffer, float lr, float momentum, "
       "float dampening, float weightDecay, bool nesterov, bool maximize) -> ()",
-      "One step of SGD.", .dtypes = RL_FLOATS, .forward = sgd_step, .flops = sgd_flops);
+      "One step of SGD.", .dtypes = RL_FLOATS, .forward = sgd_step, .flops = sgd_flops,
+      .on_complex = rl_on_pairs);
 
 static rl_tensor *adam_step(rl_call *c) {
   rl_adam_step_args *a = c->args;
@@ -88,7 +90,7 @@ RL_OP(adam_step,
       "Tensor!? maxExpAvgSq, int step, float lr, float beta1, float beta2, float eps, "
       "float weightDecay, bool decoupled, bool maximize) -> ()",
       "One step of Adam or AdamW, counting from 1.", .dtypes = RL_FLOATS, .forward = adam_step,
-      .flops = adam_flops);
+      .flops = adam_flops, .on_complex = rl_on_pairs);
 
 static rl_tensor *rmsprop_step(rl_call *c) {
   rl_rmsprop_step_args *a = c->args;
@@ -111,4 +113,5 @@ RL_OP(rmsprop_step,
       "rmspropStep(Tensor! param, Tensor grad, Tensor! squareAvg, Tensor!? momentumBuffer, "
       "Tensor!? gradAvg, float lr, float alpha, float eps, float weightDecay, float momentum, "
       "bool maximize) -> ()",
-      "One step of RMSprop.", .dtypes = RL_FLOATS, .forward = rmsprop_step, .flops = rmsprop_flops);
+      "One step of RMSprop.", .dtypes = RL_FLOATS, .forward = rmsprop_step, .flops = rmsprop_flops,
+      .on_complex = rl_on_pairs);

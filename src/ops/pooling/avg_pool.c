@@ -85,7 +85,7 @@ static void average_whole_planes(void *context, size_t begin, size_t end, int th
   if (!finite) average_groups(context, begin, end, thread);
 }
 
-// `dims` is 0 for adaptive pooling. The other two ops start with the same parameters.
+// `dims` is 0 for adaptive pooling. The other ops start with the same parameters.
 static bool plan(average_job *job, const rl_call *c, int dims) {
   const rl_avg_pool2d_args *a = c->args;
   job->counts_padding = false;
@@ -119,20 +119,46 @@ static rl_tensor *average(rl_call *c, int dims) {
   return out;
 }
 
-static void average_grad(rl_call *c, int dims) {
-  rl_tensor *input = rl_input(c, 0);
+static rl_tensor *avg_pool_backward(rl_call *c) {
+  rl_avg_pool_backward_args *a = c->args;
   average_job job;
-  if (!plan(&job, c, dims)) return;
-  if (is_global(&job, dims)) {
+  if (!plan(&job, c, (int)a->dims)) return NULL;
+  if (is_global(&job, (int)a->dims)) {
     rl_tensor *area = rl_int((int64_t)job.pool.rows.in * (int64_t)job.pool.columns.in);
-    return rl_give_grad(c, input, rl_expand(rl_div(c->grad, area, RL_NO_INT), rl_shape(input)));
+    return rl_expand(rl_div(a->grad, area, RL_NO_INT), rl_shape(a->input));
   }
-  rl_tensor *dy = rl_dense(c->grad), *dx = rl_new_zeros(input->dtype, rl_shape(input));
-  if (rl_failed()) return;
+  rl_tensor *dy = rl_dense(a->grad), *dx = rl_new_zeros(a->grad->dtype, rl_shape(a->input));
+  if (rl_failed()) return NULL;
   job.pool.dy = dy->data;
   job.pool.dx = dx->data;
   run(&job, average_groups);
-  rl_give_grad(c, input, dx);
+  return dx;
+}
+
+static void avg_pool_backward_grad(rl_call *c) {
+  rl_avg_pool_backward_args *a = c->args;
+  const rl_op *op = a->dims == 1            ? &rl_op_avg_pool1d
+                    : a->dims == 2          ? &rl_op_avg_pool2d
+                    : a->kernel_size.n == 1 ? &rl_op_adaptive_avg_pool1d
+                                            : &rl_op_adaptive_avg_pool2d;
+  rl_avg_pool_backward_args again = *a;
+  again.input = c->grad;
+  RL_GRAD(c, a->grad, rl_dispatch_one(op, (rl_value *)&again, NULL, false));
+}
+
+RL_OP(
+    avg_pool_backward,
+    "avgPoolBackward(Layout input, int[] kernelSize, int[]? stride, int[] padding, bool ceilMode, "
+    "bool countIncludePad, int? divisorOverride, int dims, Tensor grad) -> Tensor",
+    "The gradient of average pooling. With no `dims` it is adaptive, to the size `kernelSize`.",
+    .forward = avg_pool_backward, .grad = avg_pool_backward_grad, .flops = rl_flop_per_input);
+
+static void average_grad(rl_call *c, int dims) {
+  rl_avg_pool2d_args *a = c->args;
+  RL_GRAD(c, a->input,
+          rl_avg_pool_backward(a->input, a->kernel_size, a->stride, a->padding, a->ceil_mode,
+                               a->count_include_pad, dims == 2 ? a->divisor_override : RL_NO_INT,
+                               dims, c->grad));
 }
 
 static rl_tensor *forward_1d(rl_call *c) { return average(c, 1); }
@@ -140,7 +166,13 @@ static rl_tensor *forward_2d(rl_call *c) { return average(c, 2); }
 static rl_tensor *forward_adaptive(rl_call *c) { return average(c, 0); }
 static void grad_1d(rl_call *c) { average_grad(c, 1); }
 static void grad_2d(rl_call *c) { average_grad(c, 2); }
-static void grad_adaptive(rl_call *c) { average_grad(c, 0); }
+
+static void grad_adaptive(rl_call *c) {
+  rl_adaptive_avg_pool2d_args *a = c->args;
+  RL_GRAD(c, a->input,
+          rl_avg_pool_backward(a->input, a->output_size, RL_NO_INTS, RL_NO_INTS, false, false,
+                               RL_NO_INT, 0, c->grad));
+}
 
 RL_OP(avg_pool1d,
       "avgPool1d(Tensor input, int[] kernelSize, int[]? stride=null, int[] padding=0, "

@@ -1,7 +1,7 @@
 #include "ops/op.h"
 #include "ops/pooling/windows.h"
 
-// All the ops here have the same parameters.
+// All the ops here start with the same parameters.
 static bool plan(rl_pooling *pool, rl_dims *shape, const rl_call *c, int dims) {
   const rl_max_pool2d_args *a = c->args;
   rl_window_options options = {a->kernel_size, a->stride, a->padding, a->dilation, a->ceil_mode};
@@ -34,17 +34,44 @@ static rl_tensor *max_pool(rl_call *c, int dims) {
   return indices ? rl_return_list(c, RL_TENSORS(out, indices)) : out;
 }
 
-static void max_pool_grad(rl_call *c, int dims) {
-  rl_tensor *input = rl_input(c, 0);
+static rl_tensor *max_pool_backward(rl_call *c) {
+  rl_max_pool_backward_args *a = c->args;
   rl_pooling pool;
   rl_dims shape;
-  if (!plan(&pool, &shape, c, dims)) return;
-  rl_tensor *dy = rl_dense(c->grad), *dx = rl_new_tensor(input->dtype, rl_shape(input));
-  if (rl_failed()) return;
+  if (!plan(&pool, &shape, c, (int)a->dims)) return NULL;
+  rl_tensor *dy = rl_dense(a->grad), *dx = rl_new_tensor(a->input->dtype, rl_shape(a->input));
+  if (rl_failed()) return NULL;
   pool.dy = dy->data;
   pool.dx = dx->data;
   run(&pool);
-  rl_give_grad(c, input, dx);
+  return dx;
+}
+
+static rl_tensor *read_at_maxima(const rl_max_pool_backward_args *a, rl_tensor *t) {
+  rl_tensors pooled = (a->dims == 1 ? rl_max_pool1d_with_indices : rl_max_pool2d_with_indices)(
+      rl_detach(a->input), a->kernel_size, a->stride, a->padding, a->dilation, a->ceil_mode, true);
+  rl_tensor *places = rl_flatten(rl_nth(pooled, 1), -a->dims, -1);
+  return rl_reshape(rl_gather(rl_flatten(t, -a->dims, -1), -1, places), rl_shape(a->grad));
+}
+
+static void max_pool_backward_grad(rl_call *c) {
+  rl_max_pool_backward_args *a = c->args;
+  RL_GRAD(c, a->input, rl_zero_grad(a->input));
+  RL_GRAD(c, a->grad, read_at_maxima(a, c->grad));
+}
+
+RL_OP(
+    max_pool_backward,
+    "maxPoolBackward(Tensor input, int[] kernelSize, int[]? stride, int[] padding, int[] dilation, "
+    "bool ceilMode, int dims, Tensor grad) -> Tensor",
+    "The gradient of max pooling.", .forward = max_pool_backward, .grad = max_pool_backward_grad,
+    .saves = "input:grad");
+
+static void max_pool_grad(rl_call *c, int dims) {
+  rl_max_pool2d_args *a = c->args;
+  RL_GRAD(c, a->input,
+          rl_max_pool_backward(a->input, a->kernel_size, a->stride, a->padding, a->dilation,
+                               a->ceil_mode, dims, c->grad));
 }
 
 static rl_tensor *forward_1d(rl_call *c) { return max_pool(c, 1); }

@@ -1,11 +1,15 @@
-#include "ops/op.h"
+#include "ops/complex/complex.h"
 #include "ops/random/draw.h"
 
 // Both standard distributions have the parameters 0 and 1.
 static rl_tensor *standard(rl_distribution distribution, rl_ints shape, rl_dtype dtype,
                            rl_generator *generator) {
-  if (!rl_check_dtype(dtype, RL_FLOATS)) return NULL;
-  return rl_draw(rl_new_tensor(dtype, shape), generator, distribution, 0, 1);
+  if (!rl_check_dtype(dtype, RL_FLOATS | RL_HALVES | RL_COMPLEXES)) return NULL;
+  // The parts of a complex normal number share its variance.
+  double spread = rl_is_complex(dtype) && distribution == RL_DRAW_NORMAL ? sqrt(0.5) : 1;
+  rl_tensor *result = rl_new_tensor(dtype, shape);
+  rl_draw(rl_as_pairs(result), generator, distribution, 0, spread);
+  return result;
 }
 
 static rl_tensor *rand_forward(rl_call *c) {
@@ -14,7 +18,8 @@ static rl_tensor *rand_forward(rl_call *c) {
 }
 
 RL_OP(rand, "rand(int... size, *, Generator? generator=null, dtype? dtype=null) -> Tensor",
-      "Uniform numbers in [0, 1).", .forms = RL_FUNCTION | RL_FACTORY, .forward = rand_forward);
+      "Uniform numbers in [0, 1).", .forms = RL_FUNCTION | RL_FACTORY, .dtypes = RL_ANY_DTYPE,
+      .forward = rand_forward);
 
 static rl_tensor *randn(rl_call *c) {
   rl_randn_args *a = c->args;
@@ -23,7 +28,7 @@ static rl_tensor *randn(rl_call *c) {
 
 RL_OP(randn, "randn(int... size, *, Generator? generator=null, dtype? dtype=null) -> Tensor",
       "Normal numbers with mean 0 and variance 1.", .forms = RL_FUNCTION | RL_FACTORY,
-      .forward = randn);
+      .dtypes = RL_ANY_DTYPE, .forward = randn);
 
 static rl_tensor *rand_like(rl_call *c) {
   rl_rand_like_args *a = c->args;
@@ -33,7 +38,7 @@ static rl_tensor *rand_like(rl_call *c) {
 RL_OP(rand_like,
       "randLike(Tensor input, *, Generator? generator=null, dtype? dtype=null) -> Tensor",
       "`rand` with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
-      .forward = rand_like);
+      .dtypes = RL_ANY_DTYPE, .forward = rand_like);
 
 static rl_tensor *randn_like(rl_call *c) {
   rl_randn_like_args *a = c->args;
@@ -43,7 +48,7 @@ static rl_tensor *randn_like(rl_call *c) {
 RL_OP(randn_like,
       "randnLike(Tensor input, *, Generator? generator=null, dtype? dtype=null) -> Tensor",
       "`randn` with the shape and dtype of `input`.", .forms = RL_FUNCTION | RL_FACTORY,
-      .forward = randn_like);
+      .dtypes = RL_ANY_DTYPE, .forward = randn_like);
 
 static rl_tensor *refill_target(rl_call *c) {
   const rl_tensor *input = rl_input(c, 0);
@@ -53,8 +58,10 @@ static rl_tensor *refill_target(rl_call *c) {
 static rl_tensor *uniform(rl_call *c) {
   rl_uniform_args *a = c->args;
   double width = a->to - a->from;
+  rl_dtype dtype = a->input->dtype;
+  bool fits = !rl_is_half(dtype) || fmax(-a->from, a->to) <= rl_largest_float(dtype);
   RL_REQUIRE(
-      width >= 0 && isfinite(a->input->dtype == RL_F32 ? (float)a->to - (float)a->from : width),
+      fits && width >= 0 && isfinite(dtype == RL_F64 ? width : (float)a->to - (float)a->from),
       RL_ERR_INVALID_ARGUMENT, "[%g, %g) is not a finite range", a->from, a->to);
   return rl_draw(refill_target(c), a->generator, RL_DRAW_UNIFORM, a->from, a->to);
 }
@@ -62,7 +69,7 @@ static rl_tensor *uniform(rl_call *c) {
 RL_OP(uniform,
       "uniform(Tensor input, float from=0, float to=1, *, Generator? generator=null) -> Tensor",
       "Fills the tensor with uniform numbers in [`from`, `to`).", .forms = RL_IN_PLACE,
-      .dtypes = RL_FLOATS, .forward = uniform);
+      .dtypes = RL_FLOATS | RL_HALVES, .forward = uniform, .on_complex = rl_linear_in_input);
 
 static rl_tensor *exponential(rl_call *c) {
   rl_exponential_args *a = c->args;
@@ -88,10 +95,18 @@ static rl_tensor *normal_fill(rl_call *c) {
   return rl_draw(refill_target(c), a->generator, RL_DRAW_NORMAL, a->mean, a->std);
 }
 
+// As in PyTorch, each part has the mean, and half of the variance.
+static rl_tensor *normal_fill_complex(rl_call *c) {
+  rl_normal_fill_args *a = c->args;
+  if (!check_std(a->std)) return NULL;
+  rl_tensor *noise = rl_randn(rl_shape(a->input), a->generator, a->input->dtype);
+  return rl_add(rl_complex_number(a->mean, a->mean), noise, a->std);
+}
+
 RL_OP(normal_fill,
       "normal(Tensor input, float mean=0, float std=1, *, Generator? generator=null) -> Tensor",
-      "Fills the tensor with normal numbers.", .forms = RL_IN_PLACE, .dtypes = RL_FLOATS,
-      .forward = normal_fill);
+      "Fills the tensor with normal numbers.", .forms = RL_IN_PLACE,
+      .dtypes = RL_FLOATS | RL_HALVES, .forward = normal_fill, .on_complex = normal_fill_complex);
 
 static rl_tensor *normal(rl_call *c) {
   rl_normal_args *a = c->args;

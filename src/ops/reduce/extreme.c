@@ -42,43 +42,13 @@ RL_OP(amin, "amin(Tensor input, int[]? dim=null, bool keepdim=false) -> Tensor",
       .forms = RL_USUAL | RL_OUT, .forward = amin, .grad = amax_grad, .saves = "input result",
       .flops = rl_flop_per_input);
 
-typedef struct {
-  rl_axis axis;
-  const rl_tensor *in, *values;
-  rl_tensor *indices;
-} search_job;
-
-// Each item is a band of columns, or a row.
-static void search_bands(void *context, size_t begin, size_t end, int thread) {
-  const search_job *job = context;
-  size_t inner = job->axis.inner, bands = rl_ceil_div(inner, RL_FOLD_MAX_COLUMNS),
-         size = rl_item_size(job->in);
-  for (size_t i = begin; i < end; i++) {
-    size_t left = i % bands * RL_FOLD_MAX_COLUMNS, at = i / bands * inner + left;
-    rl_find_in_columns((int64_t *)job->indices->data + at, (char *)job->values->data + at * size,
-                       (char *)job->in->data + (i / bands * job->axis.length * inner + left) * size,
-                       job->in->dtype, job->axis.length,
-                       rl_min_size(RL_FOLD_MAX_COLUMNS, inner - left), inner);
-  }
-}
-
 // Finds the extremes with the fast reduction, then their first places. Returns the indices.
 static rl_tensor *locate(rl_call *c, rl_fold fold, rl_tensor **values) {
   rl_argmax_args *a = c->args;
   bool whole = a->dim == RL_NO_INT;
   if (!whole && !rl_wrap_dim(&a->dim, a->input->ndim)) return NULL;
-  rl_tensor *input = rl_dense(a->input);
-  *values = input ? extreme(input, whole ? UINT32_MAX : 1u << a->dim, a->keepdim, fold) : NULL;
-  if (!*values) return NULL;
-  rl_dtype dtype = rl_compute_dtype(input->dtype);
-  rl_axis axis = whole ? (rl_axis){1, (size_t)input->numel, 1} : rl_axis_along(input, a->dim);
-  search_job job = {axis, rl_dense_as(input, dtype), rl_dense_as(*values, dtype),
-                    rl_new_tensor(RL_I64, rl_shape(*values))};
-  if (!rl_failed() && input->numel)
-    rl_parallel_for(axis.outer * rl_ceil_div(axis.inner, RL_FOLD_MAX_COLUMNS),
-                    rl_grain(axis.length * rl_min_size(axis.inner, RL_FOLD_MAX_COLUMNS)),
-                    search_bands, &job);
-  return job.indices;
+  *values = extreme(a->input, whole ? UINT32_MAX : 1u << a->dim, a->keepdim, fold);
+  return rl_locate(*values, a->input, a->dim);
 }
 
 static rl_tensor *argmax(rl_call *c) { return locate(c, RL_FOLD_MAX, &(rl_tensor *){NULL}); }
@@ -118,8 +88,8 @@ RL_OP(min_pair, "min(Tensor input, Tensor other) -> Tensor", "The same as `minim
 
 static rl_tensor *values_and_indices(rl_call *c, rl_fold fold) {
   rl_tensor *values = NULL;
-  c->saved[0] = locate(c, fold, &values);
-  return rl_return_list(c, RL_TENSORS(values, c->saved[0]));
+  rl_tensor *indices = locate(c, fold, &values);
+  return rl_return_list(c, RL_TENSORS(values, indices));
 }
 
 static rl_tensor *max_dim(rl_call *c) { return values_and_indices(c, RL_FOLD_MAX); }
@@ -127,25 +97,15 @@ static rl_tensor *min_dim(rl_call *c) { return values_and_indices(c, RL_FOLD_MIN
 
 static void indexed_grad(rl_call *c) {
   rl_max_dim_args *a = c->args;
-  rl_tensor *grad = rl_dense_as(c->grad, RL_F64),
-            *spread = rl_new_zeros(a->input->dtype, rl_shape(a->input));
-  if (rl_failed()) return;
-  rl_axis axis = rl_axis_along(a->input, a->dim);
-  const int64_t *indices = c->saved[0]->data;
-  for (size_t i = 0; i < (size_t)grad->numel; i++) {
-    // Writes through `data` go unseen by autograd, so the indices cannot be trusted.
-    if ((uint64_t)indices[i] >= axis.length) continue;
-    size_t at = (i / axis.inner * axis.length + (size_t)indices[i]) * axis.inner + i % axis.inner;
-    if (spread->dtype == RL_F32) ((float *)spread->data)[at] = (float)((double *)grad->data)[i];
-    else ((double *)spread->data)[at] = ((double *)grad->data)[i];
-  }
-  RL_GRAD(c, a->input, spread);
+  rl_tensor *indices = rl_unreduce(c->results.v[1], a->input, 1u << a->dim);
+  rl_tensor *grad = rl_unreduce(c->grad, a->input, 1u << a->dim);
+  RL_GRAD(c, a->input, rl_scatter(rl_zero_grad(a->input), a->dim, indices, grad));
 }
 
 RL_OP(max_dim, "max(Tensor input, int dim, bool keepdim=false) -> (Tensor values, Tensor indices)",
       "The largest values along `dim`, and the first index of each.", .forms = RL_USUAL | RL_OUT,
-      .forward = max_dim, .grad = indexed_grad, .flops = rl_flop_per_input);
+      .forward = max_dim, .grad = indexed_grad, .saves = "indices", .flops = rl_flop_per_input);
 
 RL_OP(min_dim, "min(Tensor input, int dim, bool keepdim=false) -> (Tensor values, Tensor indices)",
       "The smallest values along `dim`, and the first index of each.", .forms = RL_USUAL | RL_OUT,
-      .forward = min_dim, .grad = indexed_grad, .flops = rl_flop_per_input);
+      .forward = min_dim, .grad = indexed_grad, .saves = "indices", .flops = rl_flop_per_input);

@@ -85,11 +85,12 @@ static void order_by_memory(memory_order *order, const rl_tensor *input, uint32_
   }
 }
 
-rl_tensor *rl_reduce(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold, rl_dtype dtype) {
+rl_tensor *rl_fold_at_once(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold,
+                           rl_dtype dtype, rl_dtype stored) {
   if (rl_failed()) return NULL;
   rl_dims result_shape = rl_reduced_shape(input, mask, keepdim);
   if (input->numel == 0) {
-    rl_tensor *result = rl_new_tensor(dtype, rl_list(&result_shape));
+    rl_tensor *result = rl_new_tensor(stored, rl_list(&result_shape));
     rl_copy_elements(result, rl_int(fold == RL_FOLD_PRODUCT || fold == RL_FOLD_MIN));
     return result;
   }
@@ -100,7 +101,7 @@ rl_tensor *rl_reduce(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold
                      : rl_restride(input, rl_list(&order.shape), order.strides.v, input->offset);
   // The kernels widen to 8 bytes as they read, which spares a copy.
   t = rl_dense_as(t, rl_dtype_size(dtype) == 8 ? input->dtype : dtype);
-  rl_dtype working = dtype == RL_F32 && fold == RL_FOLD_PRODUCT ? RL_F64 : rl_compute_dtype(dtype);
+  rl_dtype working = rl_folding_dtype(fold, dtype);
 
   // Neighbouring dimensions go together, the innermost first.
   int64_t steps[RL_MAX_DIMS] = {0}, step = 1;
@@ -121,7 +122,24 @@ rl_tensor *rl_reduce(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold
   for (int d = 0; d < input->ndim; d++)
     if (keepdim || !(mask >> d & 1)) steps[kept++] = steps[d];
   t = rl_restride(t, rl_list(&result_shape), steps, t->offset);
-  t = t && t->storage == input->storage ? rl_dense_copy(t, dtype) : rl_dense_as(t, dtype);
+  t = t && t->storage == input->storage ? rl_dense_copy(t, stored) : rl_dense_as(t, stored);
   return rl_restride(t, rl_list(&result_shape), NULL,
                      0); // Size-1 dimensions get the usual strides.
+}
+
+// Whether some order of the dimensions is contiguous, as after a transpose.
+static bool is_dense(const rl_tensor *input, uint32_t mask, rl_fold fold) {
+  memory_order order;
+  order_by_memory(&order, input, mask, fold);
+  int64_t strides[RL_MAX_DIMS];
+  rl_dense_strides(rl_list(&order.shape), strides);
+  return rl_ints_equal(rl_list(&order.strides), (rl_ints){strides, order.shape.n});
+}
+
+rl_tensor *rl_reduce(rl_tensor *input, uint32_t mask, bool keepdim, rl_fold fold, rl_dtype dtype) {
+  if (rl_failed()) return NULL;
+  if (input->dtype == dtype && dtype == rl_compute_dtype(dtype) &&
+      (input->contiguous || is_dense(input, mask, fold)))
+    return rl_fold_at_once(input, mask, keepdim, fold, dtype, dtype);
+  return rl_reduce_terms(&(rl_reduction){mask, keepdim, fold, dtype}, input, NULL);
 }

@@ -31,3 +31,10 @@ rl_tensor *rl_unreduce(rl_tensor *reduced, const rl_tensor *input, uint32_t mask
 rl_axis rl_axis_along(const rl_tensor *t, int64_t dim) {
   return t->ndim ? rl_axis_of(rl_shape(t), (int)dim, (int)dim + 1) : (rl_axis){1, 1, 1};
 }
+
+void rl_lines_along(rl_lines *lines, rl_tensor *t, int64_t dim) {
+  rl_dims shape = rl_reduced_shape(t, 1u << dim, true);
+  rl_iter_init(&lines->starts, rl_list(&shape), RL_TENSORS(t));
+  lines->stride = t->ndim ? (ptrdiff_t)((size_t)t->strides[dim] * rl_item_size(t)) : 0;
+  lines->length = (size_t)rl_dim_size(t, dim);
+}

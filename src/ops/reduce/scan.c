@@ -1,4 +1,5 @@
 // Running sums and products, and the plain product, whose gradient is that of a running one.
+#include "ops/complex/complex.h"
 #include "ops/op.h"
 #include "ops/reduce/reduction.h"
 
@@ -25,7 +26,7 @@ static void scan_bands(void *context, size_t begin, size_t end, int thread) {
 
 static rl_tensor *scan(rl_tensor *input, int64_t dim, rl_dtype dtype, rl_fold fold,
                        bool backwards) {
-  rl_dtype working = dtype == RL_F32 && fold == RL_FOLD_PRODUCT ? RL_F64 : rl_compute_dtype(dtype);
+  rl_dtype working = rl_folding_dtype(fold, dtype);
   rl_axis axis = rl_axis_along(input, dim);
   scan_job job = {axis, fold, backwards,
                   rl_dense_copy(working == dtype ? input : rl_dense_as(input, dtype), working)};
@@ -45,52 +46,88 @@ static rl_tensor *scan_forward(rl_call *c, rl_fold fold) {
 
 static rl_tensor *cumsum(rl_call *c) { return scan_forward(c, RL_FOLD_SUM); }
 
+static rl_tensor *cumsum_backward(rl_call *c) {
+  rl_cumsum_backward_args *a = c->args;
+  return scan(a->grad, a->dim, a->grad->dtype, RL_FOLD_SUM, true);
+}
+
+static void cumsum_backward_grad(rl_call *c) {
+  rl_cumsum_backward_args *a = c->args;
+  RL_GRAD(c, a->grad, rl_cumsum(c->grad, a->dim, RL_NO_DTYPE));
+}
+
+RL_OP(cumsum_backward, "cumsumBackward(Tensor grad, int dim) -> Tensor",
+      "The running sum from the far end.", .forward = cumsum_backward, .grad = cumsum_backward_grad,
+      .flops = rl_flop_per_input);
+
 static void cumsum_grad(rl_call *c) {
   rl_cumsum_args *a = c->args;
-  RL_GRAD(c, a->input, scan(c->grad, a->dim, c->grad->dtype, RL_FOLD_SUM, true));
+  RL_GRAD(c, a->input, rl_cumsum_backward(c->grad, a->dim));
 }
 
 RL_OP(cumsum, "cumsum(Tensor input, int dim, *, dtype? dtype=null) -> Tensor",
       "The running sum along `dim`. Integers and booleans give int64.", .forms = RL_ALL_FORMS,
-      .forward = cumsum, .grad = cumsum_grad, .flops = rl_flop_per_input);
+      .forward = cumsum, .grad = cumsum_grad, .casts = "input", .flops = rl_flop_per_input,
+      .on_complex = rl_linear_in_input);
 
-// The gradient at i is the product of the elements before i, times the sum over j >= i of grad[j]
-// times the product of the elements in (i, j]. Nothing is divided, so zeros need no special care.
-// With `only_last`, `grad` has just the last j of each line.
-static rl_tensor *product_grad(rl_tensor *input, rl_tensor *grad, rl_axis axis, bool only_last) {
-  rl_tensor *result = rl_new_tensor(RL_F64, rl_shape(input));
-  input = rl_dense_as(input, RL_F64);
-  grad = rl_dense_as(grad, RL_F64);
-  if (rl_failed() || input->numel == 0) return result;
-  const double *x = input->data, *g = grad->data;
-  double *out = result->data;
+// `t` moved one place along `dim`, with `fill` in the place that this leaves.
+static rl_tensor *shifted(rl_tensor *t, int64_t dim, bool backwards, double fill) {
+  if (!t) return NULL;
+  int64_t sides[2 * RL_MAX_DIMS] = {0};
+  int count = 2 * (t->ndim - (int)dim);
+  sides[count - 2] = backwards ? -1 : 1;
+  sides[count - 1] = backwards ? 1 : -1;
+  return rl_pad(t, (rl_ints){sides, count}, RL_MODE_CONSTANT, fill);
+}
+
+static rl_tensor *recurrence(rl_call *c) {
+  rl_recurrence_args *a = c->args;
+  rl_tensor *result = rl_dense_copy(a->terms, RL_F64), *factors = rl_dense_as(a->factors, RL_F64);
+  if (rl_failed()) return NULL;
+  rl_axis axis = rl_axis_along(result, a->dim);
+  const double *factor = factors->data;
+  double *sum = result->data;
+  size_t step = a->backwards ? -axis.inner : axis.inner, first = a->backwards ? axis.length - 1 : 0;
   for (size_t line = 0; line < axis.outer * axis.inner; line++) {
-    size_t at = line / axis.inner * axis.length * axis.inner + line % axis.inner;
-    double before = 1, after = only_last ? g[line] : 0;
-    for (size_t i = 0; i < axis.length; i++, at += axis.inner) {
-      out[at] = before;
-      before *= x[at];
-    }
-    for (size_t i = 0; i < axis.length; i++) {
-      at -= axis.inner;
-      if (!only_last) after += g[at];
-      out[at] *= after;
-      after *= x[at];
-    }
+    size_t at = (line / axis.inner * axis.length + first) * axis.inner + line % axis.inner;
+    for (size_t i = 1; i < axis.length; i++, at += step) sum[at + step] += factor[at] * sum[at];
   }
   return result;
 }
 
+static void recurrence_grad(rl_call *c) {
+  rl_recurrence_args *a = c->args;
+  rl_tensor *factors = shifted(a->factors, a->dim, a->backwards, 0);
+  rl_tensor *carried = rl_recurrence(c->grad, factors, a->dim, !a->backwards);
+  RL_GRAD(c, a->terms, carried);
+  RL_GRAD(c, a->factors, rl_mul(c->result, shifted(carried, a->dim, !a->backwards, 0)));
+}
+
+RL_OP(recurrence, "recurrence(Tensor terms, Tensor factors, int dim, bool backwards) -> Tensor",
+      "The running sum in float64, multiplied by the factor of each place that it leaves.",
+      .forward = recurrence, .grad = recurrence_grad, .saves = "factors result",
+      .flops = rl_flop_per_input);
+
+// The gradients below divide by nothing, so zeros need no special care.
+static rl_tensor *products_before(rl_tensor *input, int64_t dim) {
+  return shifted(rl_cumprod(input, dim, RL_F64), dim, false, 1);
+}
+
 static rl_tensor *cumprod(rl_call *c) { return scan_forward(c, RL_FOLD_PRODUCT); }
 
+// At i, it is the product of the elements before i, times the sum over j >= i of grad[j] times the
+// product of the elements in (i, j].
 static void cumprod_grad(rl_call *c) {
   rl_cumprod_args *a = c->args;
-  RL_GRAD(c, a->input, product_grad(a->input, c->grad, rl_axis_along(a->input, a->dim), false));
+  if (a->input->numel <= 1) return rl_identity_grad(c);
+  rl_tensor *after = rl_recurrence(c->grad, a->input, a->dim, true);
+  RL_GRAD(c, a->input, rl_mul(products_before(a->input, a->dim), after));
 }
 
 RL_OP(cumprod, "cumprod(Tensor input, int dim, *, dtype? dtype=null) -> Tensor",
       "The running product along `dim`. Integers and booleans give int64.", .forms = RL_ALL_FORMS,
-      .forward = cumprod, .grad = cumprod_grad, .saves = "input", .flops = rl_flop_per_input);
+      .forward = cumprod, .grad = cumprod_grad, .casts = "input", .saves = "input",
+      .flops = rl_flop_per_input, .on_complex = rl_cumprod_complex);
 
 static rl_tensor *prod(rl_call *c) {
   rl_prod_args *a = c->args;
@@ -99,14 +136,54 @@ static rl_tensor *prod(rl_call *c) {
                    RL_FOLD_PRODUCT, rl_dtype_or(a->dtype, rl_compute_dtype(a->input->dtype)));
 }
 
+static rl_tensor *product_of_others(rl_call *c) {
+  rl_product_of_others_args *a = c->args;
+  rl_tensor *result = rl_new_tensor(RL_F64, rl_shape(a->input)),
+            *factors = rl_dense_as(a->input, RL_F64);
+  if (rl_failed()) return NULL;
+  rl_axis axis = rl_axis_along(result, a->dim);
+  const double *factor = factors->data;
+  double *others = result->data;
+  for (size_t line = 0; line < axis.outer * axis.inner; line++) {
+    size_t first = line / axis.inner * axis.length * axis.inner + line % axis.inner, at = first;
+    double before = 1, after = 1;
+    for (size_t i = 0; i < axis.length; i++, at += axis.inner) {
+      others[at] = before;
+      before *= factor[at];
+    }
+    while (at != first) {
+      at -= axis.inner;
+      others[at] *= after;
+      after *= factor[at];
+    }
+  }
+  return result;
+}
+
+static rl_tensor *compose_product_of_others(rl_call *c) {
+  rl_product_of_others_args *a = c->args;
+  rl_ints dim = RL_INTS(a->dim);
+  return rl_mul(products_before(a->input, a->dim),
+                rl_flip(products_before(rl_flip(a->input, dim), a->dim), dim));
+}
+
+RL_OP(product_of_others, "productOfOthers(Tensor input, int dim) -> Tensor",
+      "For each element, the product in float64 of the others along `dim`.",
+      .forward = product_of_others, .compose = compose_product_of_others,
+      .flops = rl_flop_per_input);
+
 static void prod_grad(rl_call *c) {
   rl_prod_args *a = c->args;
-  rl_axis axis = a->dim == RL_NO_INT ? (rl_axis){1, (size_t)a->input->numel, 1}
-                                     : rl_axis_along(a->input, a->dim);
-  RL_GRAD(c, a->input, product_grad(a->input, c->grad, axis, true));
+  bool whole = a->dim == RL_NO_INT;
+  if (!a->input->numel) return rl_give_grad(c, a->input, rl_zero_grad(a->input));
+  rl_tensor *lines = whole || !a->input->ndim ? rl_flatten(a->input, 0, -1) : a->input;
+  int64_t dim = whole ? 0 : a->dim;
+  rl_tensor *others = rl_reshape(rl_product_of_others(lines, dim), rl_shape(a->input));
+  RL_GRAD(c, a->input,
+          rl_mul(others, rl_unreduce(c->grad, a->input, whole ? UINT32_MAX : 1u << dim)));
 }
 
 RL_OP(prod, "prod(Tensor input, int? dim=null, bool keepdim=false, *, dtype? dtype=null) -> Tensor",
       "The product over `dim`, or of everything. Integers and booleans give int64.",
-      .forms = RL_USUAL | RL_OUT, .forward = prod, .grad = prod_grad, .saves = "input",
-      .flops = rl_flop_per_input);
+      .forms = RL_USUAL | RL_OUT, .forward = prod, .grad = prod_grad, .casts = "input",
+      .saves = "input", .flops = rl_flop_per_input, .on_complex = rl_prod_complex);

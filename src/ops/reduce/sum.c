@@ -1,3 +1,4 @@
+#include "ops/complex/complex.h"
 #include "ops/op.h"
 #include "ops/reduce/reduction.h"
 
@@ -22,7 +23,8 @@ static void sum_grad(rl_call *c) { spread_grad(c, false); }
 
 RL_OP(sum, "sum(Tensor input, int[]? dim=null, bool keepdim=false, *, dtype? dtype=null) -> Tensor",
       "The sum over `dim`, or of everything. Integers and booleans give int64.",
-      .forms = RL_USUAL | RL_OUT, .forward = sum, .grad = sum_grad, .flops = rl_flop_per_input);
+      .forms = RL_USUAL | RL_OUT, .forward = sum, .grad = sum_grad, .casts = "input",
+      .flops = rl_flop_per_input, .on_complex = rl_linear_in_input);
 
 static rl_tensor *mean(rl_call *c) {
   rl_sum_args *a = c->args;
@@ -38,4 +40,5 @@ static void mean_grad(rl_call *c) { spread_grad(c, true); }
 RL_OP(mean,
       "mean(Tensor input, int[]? dim=null, bool keepdim=false, *, dtype? dtype=null) -> Tensor",
       "The mean over `dim`, or of everything.", .forms = RL_USUAL | RL_OUT, .forward = mean,
-      .grad = mean_grad, .flops = rl_flop_per_input);
+      .grad = mean_grad, .casts = "input", .flops = rl_flop_per_input,
+      .on_complex = rl_linear_in_input);

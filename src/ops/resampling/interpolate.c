@@ -82,13 +82,13 @@ static rl_taps find_taps(const rl_interpolate_args *a, axis x, int64_t j, double
   return (rl_taps){(size_t)first, (size_t)(last - first + 1)};
 }
 
-// Resizes `dim` of a dense tensor, or in backward takes a gradient back to the old size.
+// Resizes `dim` of a dense tensor, or for the backward op takes a gradient back to the old size.
 static rl_tensor *resize(const rl_call *c, rl_tensor *t, int dim, axis x) {
   const rl_interpolate_args *a = c->args;
   bool keeps_entries = x.step == 1 || a->antialias ||
                        !(a->mode == RL_MODE_BICUBIC || a->mode == RL_MODE_NEAREST_EXACT);
   if (!t || (x.from == x.to && keeps_entries)) return t;
-  bool back = c->phase == RL_BACKWARD;
+  bool back = c->op != &rl_op_interpolate;
   rl_dims shape = rl_copy_shape(t);
   shape.v[dim] = back ? x.from : x.to;
   rl_tensor *result = (back ? rl_new_zeros : rl_new_tensor)(t->dtype, rl_list(&shape));
@@ -159,7 +159,8 @@ static rl_tensor *resize_all(const rl_call *c, rl_tensor *t, rl_ints resized) {
   for (int grows = 0; grows < 2; grows++)
     for (int d = resized.n - 1; d >= 2; d--) {
       axis x = axis_of(c->args, d, resized.v[d]);
-      if ((c->phase == RL_FORWARD ? x.to > x.from : x.from > x.to) == grows) t = resize(c, t, d, x);
+      if ((c->op == &rl_op_interpolate ? x.to > x.from : x.from > x.to) == grows)
+        t = resize(c, t, d, x);
     }
   return t;
 }
@@ -174,8 +175,24 @@ static rl_tensor *interpolate(rl_call *c) {
   return t == a->input ? rl_dense_copy(t, dtype) : rl_dense_as(t, dtype);
 }
 
+static rl_tensor *interpolate_backward(rl_call *c) {
+  rl_tensor *grad = ((rl_interpolate_backward_args *)c->args)->grad;
+  rl_tensor *t = resize_all(c, rl_dense(grad), rl_shape(grad));
+  return t == grad ? rl_alias(t) : t;
+}
+
+static void interpolate_backward_grad(rl_call *c) {
+  rl_interpolate_backward_args *a = c->args;
+  RL_GRAD(c, a->grad,
+          rl_interpolate(c->grad, a->size, a->scale_factor, a->mode, a->align_corners,
+                         a->recompute_scale_factor, a->antialias));
+}
+
 static void interpolate_grad(rl_call *c) {
-  rl_give_grad(c, rl_input(c, 0), resize_all(c, rl_dense(c->grad), rl_shape(c->grad)));
+  rl_interpolate_args *a = c->args;
+  RL_GRAD(c, a->input,
+          rl_interpolate_backward(a->input, a->size, a->scale_factor, a->mode, a->align_corners,
+                                  a->recompute_scale_factor, a->antialias, c->grad));
 }
 
 static double interpolate_flops(const rl_call *c) {
@@ -191,3 +208,9 @@ RL_OP(interpolate,
       "Resizes the dimensions after `[batch, channels]` to `size`, or by `scaleFactor`.",
       .forms = RL_FUNCTIONAL, .forward = interpolate, .grad = interpolate_grad,
       .flops = interpolate_flops);
+
+RL_OP(interpolate_backward,
+      "interpolateBackward(Layout input, int[]? size, float[]? scaleFactor, int mode, "
+      "bool? alignCorners, bool? recomputeScaleFactor, bool antialias, Tensor grad) -> Tensor",
+      "The gradient of `interpolate`.", .forward = interpolate_backward,
+      .grad = interpolate_backward_grad, .flops = interpolate_flops);

@@ -14,12 +14,13 @@ static rl_tensor *stretch(const rl_tensor *t, int dim, int64_t start, int64_t le
   return rl_restride(t, rl_list(&shape), strides.v, t->offset + start * t->strides[dim]);
 }
 
-// Copies `inner` into `padded` or, in backward, adds `padded` to `inner`.
+// Copies `inner` into `padded` or, for padBackward, adds `padded` to `inner`.
 static void transfer(const rl_call *c, rl_tensor *padded, rl_tensor *inner, size_t pair) {
   const rl_pad_args *a = c->args;
   if (rl_failed() || inner->numel == 0 || padded->numel == 0) return;
   if (2 * pair == (size_t)a->pad.n) {
-    if (c->phase == RL_FORWARD) rl_copy_elements(padded, inner);
+    if (c->op == &rl_op_pad) rl_copy_elements(padded, inner);
+    else if (a->mode == RL_MODE_CONSTANT) rl_copy_elements(inner, padded);
     else rl_accumulate_elements(inner, padded);
     return;
   }
@@ -90,14 +91,32 @@ static rl_tensor *pad(rl_call *c) {
   return result;
 }
 
+static rl_tensor *pad_backward(rl_call *c) {
+  rl_pad_backward_args *a = c->args;
+  rl_tensor *sums = rl_new_zeros(a->grad->dtype, a->size);
+  transfer(c, a->grad, sums, 0);
+  return sums;
+}
+
+static void pad_backward_grad(rl_call *c) {
+  rl_pad_backward_args *a = c->args;
+  RL_GRAD(c, a->grad, rl_pad(c->grad, a->pad, a->mode, RL_NO_FLOAT));
+}
+
+RL_OP(pad_backward,
+      "padBackward(Tensor grad, int[] pad, {constant|reflect|replicate|circular} mode, int[] size) "
+      "-> Tensor",
+      "The gradient of padding an input of this size.", .forward = pad_backward,
+      .grad = pad_backward_grad, .dtypes = RL_UNWIDENED);
+
 static void pad_grad(rl_call *c) {
-  rl_tensor *input = rl_input(c, 0), *grad = rl_new_zeros(c->grad->dtype, rl_shape(input));
-  transfer(c, c->grad, grad, 0);
-  rl_give_grad(c, input, grad);
+  rl_pad_args *a = c->args;
+  RL_GRAD(c, a->input, rl_pad_backward(c->grad, a->pad, a->mode, rl_shape(a->input)));
 }
 
 RL_OP(pad,
       "pad(Tensor input, int[] pad, {constant|reflect|replicate|circular} mode='constant', float? "
       "value=null) -> Tensor",
       "Pads the last dimensions by `[left, right, top, bottom, ...]`. Negative sizes crop.",
-      .forms = RL_FUNCTIONAL, .flags = RL_MOVES, .forward = pad, .grad = pad_grad);
+      .forms = RL_FUNCTIONAL, .flags = RL_MOVES, .dtypes = RL_ANY_DTYPE, .forward = pad,
+      .grad = pad_grad, .casts = "value");

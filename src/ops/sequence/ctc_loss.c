@@ -166,17 +166,29 @@ static void spread_shares(void *context, size_t begin, size_t end, int thread) {
   }
 }
 
-static void ctc_loss_grad(rl_call *c) {
-  rl_ctc_loss_args *a = c->args;
+static rl_tensor *ctc_loss_backward(rl_call *c) {
+  rl_ctc_loss_backward_args *a = c->args;
   trellis l;
-  if (!read_arguments(&l, a)) return;
+  if (!read_arguments(&l, c->args)) return NULL;
   rl_tensor *grad = rl_new_zeros(a->log_probs->dtype, rl_shape(a->log_probs));
   l.grad = with_batch(grad);
-  l.paths = c->saved[0]->data;
-  l.loss_grads = rl_loss_grads(c->grad, a->reduction, (int64_t)l.batch);
-  if (rl_failed()) return;
-  rl_parallel_for(l.batch, 1, spread_shares, &l);
-  rl_give_grad(c, a->log_probs, grad);
+  l.paths = a->shares->data;
+  l.loss_grads = rl_loss_grads(a->grad, a->reduction, (int64_t)l.batch);
+  if (!rl_failed()) rl_parallel_for(l.batch, 1, spread_shares, &l);
+  return grad;
+}
+
+RL_OP(ctc_loss_backward,
+      "ctcLossBackward(Layout logProbs, Tensor targets, Tensor inputLengths, Tensor targetLengths, "
+      "int blank, int reduction, bool zeroInfinity, Tensor shares, Tensor grad) -> Tensor",
+      "The gradient of `ctcLoss`.", .forward = ctc_loss_backward, .grad = rl_no_second_derivative,
+      .flops = rl_flop_per_input);
+
+static void ctc_loss_grad(rl_call *c) {
+  rl_ctc_loss_args *a = c->args;
+  RL_GRAD(c, a->log_probs,
+          rl_ctc_loss_backward(a->log_probs, a->targets, a->input_lengths, a->target_lengths,
+                               a->blank, a->reduction, a->zero_infinity, c->saved[0], c->grad));
 }
 
 RL_OP(

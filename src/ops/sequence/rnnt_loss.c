@@ -195,16 +195,31 @@ static void write_grad_rows(void *context, size_t begin, size_t end, int thread)
   }
 }
 
+static rl_tensor *rnnt_loss_backward(rl_call *c) {
+  rl_rnnt_loss_backward_args *a = c->args;
+  lattice l;
+  if (!read_arguments(&l, c->args)) return NULL;
+  l.cells = a->cells->data;
+  l.loss_grads = rl_loss_grads(a->grad, a->reduction, (int64_t)l.batch);
+  l.grad = rl_new_tensor(a->logits->dtype, rl_shape(a->logits));
+  if (rl_failed()) return NULL;
+  rl_parallel_for(l.batch * l.frames * l.places, rl_grain(4 * l.classes + 64), write_grad_rows, &l);
+  return l.grad;
+}
+
+RL_OP(rnnt_loss_backward,
+      "rnntLossBackward(Tensor logits, Tensor targets, Tensor logitLengths, Tensor targetLengths, "
+      "int blank, float clamp, int reduction, bool fusedLogSoftmax, Tensor cells, Tensor grad) -> "
+      "Tensor",
+      "The gradient of `rnntLoss`.", .forward = rnnt_loss_backward, .grad = rl_no_second_derivative,
+      .flops = rl_flop_per_input);
+
 static void rnnt_loss_grad(rl_call *c) {
   rl_rnnt_loss_args *a = c->args;
-  lattice l;
-  if (!read_arguments(&l, a)) return;
-  l.cells = c->saved[0]->data;
-  l.loss_grads = rl_loss_grads(c->grad, a->reduction, (int64_t)l.batch);
-  l.grad = rl_new_tensor(a->logits->dtype, rl_shape(a->logits));
-  if (rl_failed()) return;
-  rl_parallel_for(l.batch * l.frames * l.places, rl_grain(4 * l.classes + 64), write_grad_rows, &l);
-  rl_give_grad(c, a->logits, l.grad);
+  RL_GRAD(
+      c, a->logits,
+      rl_rnnt_loss_backward(a->logits, a->targets, a->logit_lengths, a->target_lengths, a->blank,
+                            a->clamp, a->reduction, a->fused_log_softmax, c->saved[0], c->grad));
 }
 
 RL_OP(rnnt_loss,

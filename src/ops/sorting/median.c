@@ -3,9 +3,7 @@
 
 // The index of the middle value along a valid `dim`, which is kept.
 static rl_tensor *middle_indices(rl_tensor *input, int64_t dim) {
-  rl_tensor *order = rl_argsort(input, dim, false, true);
-  if (!order || !order->ndim) return order;
-  return rl_narrow(order, dim, (order->shape[dim] - 1) / 2, 1);
+  return rl_pick_sorted(input, dim, RL_NO_INT, RL_PICK_MIDDLE);
 }
 
 static rl_tensor *median(rl_call *c) {

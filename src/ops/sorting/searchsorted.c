@@ -1,28 +1,47 @@
+#include "kernels/cast.h"
 #include "kernels/sort.h"
 #include "ops/op.h"
 
 typedef struct {
-  const rl_tensor *sorted, *values;
-  int64_t *places;
-  size_t size, values_per_row;
-  bool right;
+  rl_iter it; // The places, the values, and the start of each one's sequence.
+  rl_dtype dtype, value_dtype, sorted_dtype;
+  size_t size;
+  ptrdiff_t stride;
+  bool right, narrow;
 } search_job;
 
-static void search_values(void *context, size_t begin, size_t end, int thread) {
-  const search_job job = *(const search_job *)context;
-  const void *sorted = job.sorted->data;
-  rl_dtype dtype = job.sorted->dtype;
-  for (size_t i = begin; i < end; i++) {
-    uint64_t key = rl_sort_key(job.values->data, dtype, i);
-    size_t row = i / job.values_per_row * job.size, low = 0, high = job.size;
-    while (low < high) {
-      size_t middle = low + (high - low) / 2;
-      uint64_t found = rl_sort_key(sorted, dtype, row + middle);
-      if (found < key || (job.right && found == key)) low = middle + 1;
-      else high = middle;
-    }
-    job.places[i] = (int64_t)low;
+static uint64_t widened_key(const void *element, rl_dtype from, rl_dtype to) {
+  _Alignas(8) char wide[8];
+  rl_cast_run(wide, to, 0, element, from, 0, 1);
+  return rl_sort_key(wide, to, 0);
+}
+
+static inline uint64_t key_of(const void *element, rl_dtype from, rl_dtype to) {
+  return from == to ? rl_sort_key(element, to, 0) : widened_key(element, from, to);
+}
+
+static size_t place_of(const search_job *job, uint64_t key, const char *sorted) {
+  size_t low = 0;
+  // No branch depends on the data, since it would be guessed wrong half the time.
+  for (size_t places = job->size + 1; places > 1; places -= places / 2) {
+    uint64_t found = key_of(rl_advance(sorted, low + places / 2 - 1, job->stride),
+                            job->sorted_dtype, job->dtype);
+    low += places / 2 & -(size_t)((found < key) | (job->right & (found == key)));
   }
+  return low;
+}
+
+static void search_values(void *context, size_t begin, size_t end, int thread) {
+  const search_job *job = context;
+  const rl_iter *it = &job->it;
+  for (rl_run run = rl_runs(it, begin, end); rl_next_run(&run);)
+    for (size_t i = 0; i < run.n; i++) {
+      uint64_t key =
+          key_of(rl_advance(run.at[1], i, it->stride[1][0]), job->value_dtype, job->dtype);
+      size_t place = place_of(job, key, rl_advance(run.at[2], i, it->stride[2][0]));
+      if (job->narrow) ((int32_t *)run.at[0])[i] = (int32_t)place;
+      else ((int64_t *)run.at[0])[i] = (int64_t)place;
+    }
 }
 
 static rl_tensor *searchsorted(rl_call *c) {
@@ -40,17 +59,27 @@ static rl_tensor *searchsorted(rl_call *c) {
              "sorter has shape %s, but the sequence has shape %s", rl_shape_text(a->sorter),
              rl_shape_text(sorted));
   rl_dtype dtype = rl_compute_dtype(rl_result_dtype(RL_TENSORS(sorted, values)));
-  rl_tensor *places = rl_new_tensor(RL_I64, rl_shape(values));
-  search_job job = {
-      .sorted = rl_dense_as(a->sorter ? rl_gather(sorted, last, a->sorter) : sorted, dtype),
-      .values = rl_dense_as(values, dtype),
-      .size = (size_t)sorted->shape[last],
-      .values_per_row = (size_t)(last ? values->shape[last] : values->numel),
-      .right = a->right || a->side == RL_SIDE_RIGHT};
-  if (rl_failed()) return NULL;
-  job.places = places->data;
-  rl_parallel_for((size_t)values->numel, rl_grain(64), search_values, &job);
-  return rl_dense_as(places, a->out_int32 ? RL_I32 : RL_I64);
+  rl_tensor *places = rl_new_tensor(a->out_int32 ? RL_I32 : RL_I64, rl_shape(values));
+  if (a->sorter) sorted = rl_gather(sorted, last, a->sorter);
+  // Widening the sequence once pays if it is searched often.
+  if (sorted && sorted->numel <= values->numel) sorted = rl_dense_as(sorted, dtype);
+  if (rl_failed() || !values->numel) return places;
+  search_job job = {.dtype = dtype,
+                    .value_dtype = values->dtype,
+                    .sorted_dtype = sorted->dtype,
+                    .size = (size_t)sorted->shape[last],
+                    .stride = (ptrdiff_t)((size_t)sorted->strides[last] * rl_item_size(sorted)),
+                    .right = a->right || a->side == RL_SIDE_RIGHT,
+                    .narrow = a->out_int32};
+  rl_dims rows = rl_copy_shape(sorted);
+  rows.v[last] = 1;
+  // An empty sequence has no first element, and is never read.
+  rl_tensor *starts =
+      job.size ? rl_restride(sorted, rl_list(&rows), sorted->strides, sorted->offset) : values;
+  if (!starts) return NULL;
+  rl_iter_init(&job.it, rl_shape(values), RL_TENSORS(places, values, starts));
+  rl_parallel_for(job.it.numel, rl_grain(64), search_values, &job);
+  return places;
 }
 
 RL_OP(searchsorted,

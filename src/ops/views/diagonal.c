@@ -36,7 +36,7 @@ static rl_tensor *diag(rl_call *c) {
   RL_REQUIRE(a->input->ndim == 1, RL_ERR_SHAPE, "expected a vector or a matrix, not shape %s",
              rl_shape_text(a->input));
   int64_t size = a->input->numel + llabs(a->diagonal);
-  rl_tensor *matrix = rl_new_zeros(a->input->dtype, RL_INTS(size, size));
+  rl_tensor *matrix = rl_zeros(RL_INTS(size, size), a->input->dtype);
   rl_copy_(rl_diagonal(matrix, a->diagonal, 0, 1), a->input);
   return matrix;
 }
@@ -53,4 +53,4 @@ static rl_tensor *trace(rl_call *c) {
 }
 
 RL_OP(trace, "trace(Tensor input) -> Tensor", "The sum of the diagonal of a matrix.",
-      .forms = RL_USUAL, .compose = trace);
+      .forms = RL_USUAL, .compose = trace, .dtypes = RL_UNWIDENED);

@@ -85,7 +85,7 @@ static rl_tensor *view_dtype(rl_call *c) {
 
 RL_OP(view_dtype, "view(Tensor input, dtype dtype) -> Tensor",
       "The same bytes as another dtype, without history.", .forms = RL_METHOD, .flags = RL_MOVES,
-      .forward = view_dtype);
+      .dtypes = RL_ANY_DTYPE, .forward = view_dtype);
 
 static rl_tensor *reshape(rl_call *c) {
   rl_reshape_args *a = c->args;

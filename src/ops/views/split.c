@@ -32,14 +32,18 @@ static rl_tensor *cut(rl_call *c, int64_t dim, int64_t count, const int64_t *siz
   return rl_failed() ? NULL : rl_return_list(c, (rl_tensors){pieces, (int)count});
 }
 
+// The same cut of zeros stands in for the pieces that got no gradient.
 static void pieces_grad(rl_call *c) {
-  rl_tensor *input = rl_input(c, 0), *grad = rl_new_zeros(input->dtype, rl_shape(input));
-  rl_args(c)[0].tensor = grad;
-  rl_tensors pieces = rl_dispatch(c->op, c->args, NULL, false);
-  rl_args(c)[0].tensor = input;
-  for (int i = 0; i < pieces.n; i++)
-    if (c->grads.v[i]) rl_copy_elements(pieces.v[i], c->grads.v[i]);
-  rl_give_grad(c, input, grad);
+  rl_tensor *input = rl_input(c, 0), **parts = rl_scratch((size_t)c->grads.n, sizeof *parts);
+  bool unbinds = c->op == &rl_op_unbind;
+  rl_value args[] = {{.tensor = rl_zero_grad(input)}, rl_args(c)[1], rl_args(c)[unbinds ? 1 : 2]};
+  rl_tensors zeros = {0};
+  for (int i = 0; !rl_failed() && i < c->grads.n; i++) {
+    if (!c->grads.v[i] && !zeros.n) zeros = rl_dispatch(c->op, args, NULL, false);
+    parts[i] = c->grads.v[i] ? c->grads.v[i] : rl_nth(zeros, i);
+  }
+  rl_give_grad(c, input,
+               (unbinds ? rl_stack : rl_cat)((rl_tensors){parts, c->grads.n}, args[2].integer));
 }
 
 static rl_tensor *split(rl_call *c) {

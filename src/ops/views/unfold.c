@@ -23,9 +23,14 @@ static rl_tensor *unfold(rl_call *c) {
 
 static void unfold_grad(rl_call *c) {
   rl_unfold_args *a = c->args;
-  rl_tensor *grad = rl_new_zeros(a->input->dtype, rl_shape(a->input));
-  rl_accumulate_elements(rl_unfold(grad, a->dimension, a->size, a->step), c->grad);
-  rl_give_grad(c, a->input, grad);
+  const rl_tensor *input = a->input;
+  rl_dims strides = {.v = {1}, .n = input->ndim + 1};
+  rl_dense_strides(rl_shape(input), strides.v);
+  strides.v[input->ndim] = strides.v[a->dimension];
+  if (input->ndim && c->grad->shape[a->dimension] > 1) strides.v[a->dimension] *= a->step;
+  rl_give_grad(
+      c, input,
+      rl_view(rl_spread_strided(c->grad, rl_list(&strides), 0, input->numel), rl_shape(input)));
 }
 
 RL_OP(unfold, "unfold(Tensor input, int dimension, int size, int step) -> Tensor",

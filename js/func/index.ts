@@ -1,0 +1,2 @@
+export { type FunctionalCallOptions, functionalCall } from './functional-call';
+export { type GradOptions, grad } from './grad';

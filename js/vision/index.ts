@@ -1,0 +1,2 @@
+export { type GridOptions, makeGrid } from './grid';
+export { fromImage, type ImageSource, type Pixels, toImageData } from './pixels';

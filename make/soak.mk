@@ -1,0 +1,4 @@
+.PHONY: soak
+
+soak: runtime
+	node tests/runtime/soak.mjs 10000
