@@ -21,7 +21,7 @@ const args = readCommandLine(
   { data: SAMPLE, epochs: 3, checkpoint: undefined, 'checkpoint-every': 100, profile: false },
 );
 
-await rl.init();
+await rl.init({ wideVectors: true });
 rl.manualSeed(0);
 
 const trainingData = await loadFashionMnist(args.data, 'train').catch(fail);

@@ -15,7 +15,7 @@ async function main() {
   });
   if (options.help) return console.log(USAGE);
 
-  await rl.init();
+  await rl.init({ wideVectors: true });
   const model = await loadResNet(options.model);
   const labels = readFileSync(beside('imagenet-labels.txt'), 'utf8').split(/\r?\n/);
 

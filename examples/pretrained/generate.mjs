@@ -22,7 +22,7 @@ async function main() {
   if (!Number.isInteger(count) || count < 1) throw new Error('--tokens must be 1 or more');
   if (!(temperature >= 0)) throw new Error('--temperature must be 0 (greedy) or more');
 
-  await rl.init();
+  await rl.init({ wideVectors: true });
   const { model, tokenizer } = await loadGPT2(options.model);
   rl.manualSeed(Number(options.seed));
   const { ids } = tokenizer.encode(

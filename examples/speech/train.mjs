@@ -25,7 +25,7 @@ const args = readCommandLine(USAGE, {
 });
 if (args.data === undefined) fail(`--data is missing\n\n${USAGE}`);
 
-await rl.init();
+await rl.init({ wideVectors: true });
 rl.manualSeed(0);
 
 const clips = await loadClips(args.data).catch(fail);

@@ -13,7 +13,7 @@ else if (files.length === 0) fail(`a checkpoint and a recording are needed\n\n${
 else await transcribeAll().catch(fail);
 
 async function transcribeAll() {
-  await rl.init();
+  await rl.init({ wideVectors: true });
   const saved = await rl.load(checkpoint);
   if (!saved.model) throw new Error(`${checkpoint} is not a checkpoint from train.mjs`);
   const model = new Transducer().eval();
