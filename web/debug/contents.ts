@@ -1,8 +1,15 @@
 // Describes what a dump or a weights file holds, in plain values that a worker can post.
 import * as rl from 'rushlight';
+import { formatExactly, formatNumber } from '../shell/format';
+import { positionOf } from '../shell/position';
 import { readDump, readWeights } from './experiments';
 
-type AnyTensor = rl.Tensor | rl.debug.DumpedTensor;
+/** A tensor, live or dumped, or a checkpoint's typed array. */
+interface AnyTensor {
+  dtype: string;
+  shape: readonly number[];
+  toTypedArray(): ArrayLike<number | bigint>;
+}
 
 export interface TensorEntry {
   /** Its place in the file's list. */
@@ -21,9 +28,9 @@ export interface Contents {
 
 export interface Values {
   /** The top left corner, with the last dimension as columns. */
-  corner: (number | bigint)[][];
-  /** Over the finite elements. Null if there are none. */
-  statistics: { least: number; mean: number; most: number } | null;
+  corner: { index: string; values: string[] }[];
+  /** Over the finite elements, or their sizes if they are complex. Null if there are none. */
+  statistics: { range: string; mean: string } | null;
   nonFinite: number;
 }
 
@@ -31,9 +38,13 @@ const CORNER_SIDE = 8;
 const WASM_MAGIC = '\0asm';
 
 /** The tensors of a checkpoint of any nesting, by their dotted paths. */
-function* findTensors(value: unknown, path: string[]): Generator<[string, rl.Tensor]> {
+function* findTensors(value: unknown, path: string[]): Generator<[string, AnyTensor]> {
   if (value instanceof rl.Tensor) yield [path.join('.'), value];
-  else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
+  else if (ArrayBuffer.isView(value)) {
+    const array = value as rl.TypedArray;
+    const dtype = array[Symbol.toStringTag];
+    yield [path.join('.'), { dtype, shape: [array.length], toTypedArray: () => array }];
+  } else if (typeof value === 'object' && value !== null) {
     for (const [key, inner] of Object.entries(value)) yield* findTensors(inner, [...path, key]);
   }
 }
@@ -57,23 +68,42 @@ export async function readContents(file: Blob): Promise<[Contents, AnyTensor[]]>
 }
 
 export function readValues(tensor: AnyTensor): Values {
-  const elements = tensor.toTypedArray();
-  let [least, most, sum, finite] = [Infinity, -Infinity, 0, 0];
-  for (const element of elements) {
-    const value = Number(element);
-    if (!Number.isFinite(value)) continue;
-    least = Math.min(least, value);
-    most = Math.max(most, value);
-    sum += value;
+  const { dtype, shape } = tensor;
+  const items = tensor.toTypedArray();
+  const isComplex = dtype.startsWith('complex');
+  const count = items.length / (isComplex ? 2 : 1);
+  const format = (value: number | bigint) => formatExactly(value, items instanceof Float64Array);
+  const parts = (i: number) => [Number(items[2 * i]), Number(items[2 * i + 1])];
+  const spell = (i: number) =>
+    isComplex ? `${parts(i).map(format).join('+').replace('+-', '-')}i` : format(items[i]);
+
+  let [least, most]: (number | bigint)[] = [Infinity, -Infinity];
+  let [sum, finite] = [0, 0];
+  for (let i = 0; i < count; i++) {
+    const value = isComplex ? Math.hypot(...parts(i)) : items[i];
+    if (!Number.isFinite(Number(value))) continue;
+    if (value < least) least = value;
+    if (value > most) most = value;
+    sum += Number(value);
     finite++;
   }
+  const range = isComplex
+    ? `${formatNumber(least)} to ${formatNumber(most)}, in absolute value`
+    : `${format(least)} to ${format(most)}`;
+  const statistics = finite > 0 ? { range, mean: formatNumber(sum / finite) } : null;
 
   // A vector is wrapped into rows.
-  const width = tensor.shape.length > 1 ? tensor.shape[tensor.shape.length - 1] : CORNER_SIDE;
-  const rows = Math.min(Math.ceil(elements.length / (width || 1)), CORNER_SIDE);
-  const corner = Array.from({ length: rows }, (_, row) => [
-    ...elements.subarray(row * width, row * width + Math.min(width, CORNER_SIDE)),
-  ]);
-  const statistics = finite > 0 ? { least, mean: sum / finite, most } : null;
-  return { corner, statistics, nonFinite: elements.length - finite };
+  const isMatrix = shape.length > 1;
+  const width = isMatrix ? shape[shape.length - 1] : CORNER_SIDE;
+  const rows = Math.min(Math.ceil(count / (width || 1)), CORNER_SIDE);
+  const corner = Array.from({ length: rows }, (_, row) => {
+    const length = Math.min(width, CORNER_SIDE, count - row * width);
+    return {
+      index: isMatrix
+        ? `[${positionOf(row, shape.slice(0, -1)).join(', ')}, :]`
+        : `[${row * width}:]`,
+      values: Array.from({ length }, (_, column) => spell(row * width + column)),
+    };
+  });
+  return { corner, statistics, nonFinite: count - finite };
 }

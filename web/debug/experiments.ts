@@ -51,10 +51,11 @@ function takeStep() {
   return { model, inputs, labels, loss };
 }
 
-let lastStep: ReturnType<typeof takeStep>;
+// Each core takes one step, whose tensors its dump then lists.
+let lastStep: ReturnType<typeof takeStep> | undefined;
 
 export function crash(kind: rl.debug.CrashKind) {
-  lastStep = rl.scope(takeStep);
+  lastStep ??= rl.scope(takeStep);
   // #region crash
   try {
     debug.crash({ kind });
@@ -87,7 +88,7 @@ export async function readWeights(file: Blob): Promise<unknown> {
   await rl.init({ threads: 1 });
   // #region inspect
   // The format is read from the content, not the name.
-  const weights = await rl.load(file);
+  const weights = await rl.load(file, { widen: false });
   // #endregion
   return weights;
 }

@@ -1,6 +1,6 @@
 // Shows the contents of a dump or a weights file.
 import { element, facts } from '../shell/dom';
-import { formatCount, formatNumber, formatShape, messageOf, plural } from '../shell/format';
+import { formatCount, formatShape, messageOf, plural } from '../shell/format';
 import { type Column, sortableTable } from '../shell/table';
 import type { Contents, TensorEntry, Values } from './contents';
 
@@ -46,22 +46,28 @@ function describeDump({ reason, op, release, complete, frames, recentOps }: Dump
 }
 
 function describeValues(tensor: TensorEntry, { corner, statistics, nonFinite }: Values): Node[] {
-  const rows = corner.map((row) =>
+  const rows = corner.map(({ index, values }) =>
     element(
       'tr',
       {},
-      ...row.map((value) => element('td', { className: 'numeric' }, formatNumber(value))),
+      element('th', { scope: 'row' }, index),
+      ...values.map((value) => element('td', { className: 'numeric' }, value)),
     ),
   );
-  const shown = corner.flat().length;
-  const table = element('table', { ariaLabel: 'Values' }, element('tbody', {}, ...rows));
+  const columns = ['index', ...(corner[0]?.values.keys() ?? [])].map((index) =>
+    element('th', { scope: 'col' }, `${index}`),
+  );
+  const shown = corner.flatMap(({ values }) => values).length;
+  const table = element(
+    'table',
+    { className: 'indexed', ariaLabel: 'Values' },
+    element('thead', {}, element('tr', {}, ...columns)),
+    element('tbody', {}, ...rows),
+  );
   return [
     facts({
       Tensor: `${tensor.dtype} ${formatShape(tensor.shape)}`,
-      ...(statistics && {
-        Range: `${formatNumber(statistics.least)} to ${formatNumber(statistics.most)}`,
-        Mean: formatNumber(statistics.mean),
-      }),
+      ...(statistics && { Range: statistics.range, Mean: statistics.mean }),
       'NaN or infinite': formatCount(nonFinite),
     }),
     element('div', { className: 'scroller', tabIndex: 0, hidden: shown === 0 }, table),

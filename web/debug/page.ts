@@ -1,11 +1,13 @@
 import type { debug } from 'rushlight';
+import { markLine, showCode } from '../shell/code';
 import { byId, download, element, facts, setText } from '../shell/dom';
-import { formatBytes, formatNumber, messageOf } from '../shell/format';
-import { onClick, showCode, showFailure, showRuntime } from '../shell/page';
+import { formatBytes, formatExactly, formatNumber, messageOf } from '../shell/format';
+import { attempt, onClick, showRuntime, startPage } from '../shell/page';
 import { connect, type Remote } from '../shell/remote';
 import type { Overflow } from './experiments';
 import source from './experiments.ts?raw';
 import { describeContents } from './inspector';
+import { locate, type Place } from './source-lines';
 import type { Api } from './worker';
 
 const startWorker = () => new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
@@ -17,14 +19,12 @@ async function inspect(call: Remote<Api>, file: Blob): Promise<HTMLElement[]> {
 }
 
 const lab = connect<Api>(startWorker());
+const crashWarning = notice('The core has crashed. Recover it below, and try again.');
 let hasCrashed = false;
 
 // The overflow
 
-/** A stack without the folders of its URLs. */
-const shorten = (stack: string) => stack.replace(/\w+:\/\/\S*\//g, '');
-
-function describeOverflow({ unchecked, report }: Overflow): HTMLElement[] {
+function describeOverflow({ unchecked, report }: Overflow, place: Place | null): HTMLElement[] {
   const gradient = { 'sanitizer off': `x.grad = [${unchecked.map(formatNumber).join(', ')}]` };
   if (!report) {
     return [
@@ -32,39 +32,47 @@ function describeOverflow({ unchecked, report }: Overflow): HTMLElement[] {
       facts(gradient),
     ];
   }
-  const { message, kind, op, phase, index, value, forwardStack } = report;
+  const { message, kind, op, phase, index, value } = report;
+  const call = place ? `${place.file}:${place.line}` : 'unknown, without the source map';
   return [
-    notice(`NumericsError: ${shorten(message)}`),
+    notice(`NumericsError: ${message.replace(/(?<=forward call: ).*/, call)}`),
     facts({
       kind,
       op,
       phase,
       index: JSON.stringify(index),
       value: formatNumber(value),
-      forwardStack: shorten(forwardStack),
+      ...(place && { forwardStack: `${call}, which is marked in the code` }),
       ...gradient,
     }),
   ];
 }
 
 async function runOverflow(): Promise<HTMLElement[]> {
-  if (hasCrashed) return [notice('The core has crashed. Recover it below, and try again.')];
+  markLine();
+  if (hasCrashed) return [crashWarning];
   const [gradient, weight] = ['gradient', 'weight'].map(
     (id) => byId<HTMLInputElement>(id).valueAsNumber,
   );
-  return describeOverflow(await lab('overflow', gradient, weight));
+  const result = await lab('overflow', gradient, weight);
+  const place = result.report && (await locate(result.report.forwardStack));
+  markLine(place?.line);
+  return describeOverflow(result, place);
 }
 
 byId('overflow-form').onsubmit = (event) => {
   event.preventDefault();
-  runOverflow().then((report) => byId('overflow-report').replaceChildren(...report), showFailure);
+  attempt(async () => byId('overflow-report').replaceChildren(...(await runOverflow())));
 };
 
 // The crash
 
 function showCore(crashed: boolean, text: string): void {
   hasCrashed = crashed;
-  setText('crash', crashed ? 'Recover' : 'Crash');
+  // Unlike `disabled`, this lets a button keep the focus.
+  byId('crash').ariaDisabled = `${crashed}`;
+  byId('recover').ariaDisabled = `${!crashed}`;
+  if (!crashed) crashWarning.remove();
   setText('core-state', text);
   byId('core-state').classList.toggle('good', !crashed);
 }
@@ -83,11 +91,12 @@ async function recover(): Promise<void> {
   const loss = await lab('recover');
   showCore(
     false,
-    `Recovered. A fresh core took the same step, with a loss of ${formatNumber(loss)}.`,
+    `Recovered. A fresh core took the same step, with a loss of ${formatExactly(loss)}.`,
   );
 }
 
-onClick('crash', () => (hasCrashed ? recover() : crash()));
+onClick('crash', crash);
+onClick('recover', recover);
 
 // Files
 
@@ -129,7 +138,7 @@ function onDrag(event: DragEvent): void {
 for (const type of ['dragover', 'dragleave', 'drop'] as const) addEventListener(type, onDrag);
 
 showCode(source);
-lab('start').then((runtime) => {
-  showRuntime(runtime);
+startPage(async () => {
+  showRuntime(await lab('start'));
   showCore(false, 'The core is running.');
-}, showFailure);
+});

@@ -1,62 +1,56 @@
-// What every page does: show its code, name its runtime and own up to failures.
+// What every page does: start, name its runtime and own up to failures.
 import type { info } from 'rushlight';
-import { byId, element, setText } from './dom';
+import { byId, setText } from './dom';
 import { messageOf, plural } from './format';
 
-const TOKEN =
-  /(?<comment>\/\/.*|\/\*.*?\*\/)|(?<string>'[^'\n]*')|\b(?<keyword>async|await|catch|const|else|for|from|function|if|import|instanceof|new|of|return|throw|try|while|yield)\b|\b(?<number>\d[\d.e-]*)/g;
-
-function highlight(code: string): (Node | string)[] {
-  const parts: (Node | string)[] = [];
-  let end = 0;
-  for (const { 0: text, index, groups = {} } of code.matchAll(TOKEN)) {
-    const className = Object.keys(groups).find((kind) => groups[kind]);
-    parts.push(code.slice(end, index), element('span', { className }, text));
-    end = index + text.length;
-  }
-  return [...parts, code.slice(end)];
-}
-
-/** The lines between `// #region NAME` and `// #endregion`, for each region of that name. */
-function regions(source: string, name: string): string[] {
-  const pattern = new RegExp(`^( *)// #region ${name}\\r?\\n([^]*?)\\s*// #endregion`, 'gm');
-  return Array.from(source.matchAll(pattern), ([, indent, lines]) =>
-    lines.replace(new RegExp(`^${indent}`, 'gm'), ''),
-  );
-}
-
-/** Fills each `<pre data-region>` from the source that the page runs, so the two cannot drift. */
-export function showCode(source: string): void {
-  for (const block of document.querySelectorAll<HTMLElement>('[data-region]')) {
-    const code = regions(source, block.dataset.region ?? '').join('\n\n');
-    block.replaceChildren(element('code', {}, ...highlight(code)));
-    block.tabIndex = 0;
-  }
-}
-
-export function showRuntime({ version, simd, threads }: ReturnType<typeof info>): void {
+export function showRuntime(
+  { version, simd, threads }: ReturnType<typeof info>,
+  limit = crossOriginIsolated ? '' : 'more need the COOP and COEP headers',
+): void {
   const build = simd === 'relaxed' ? 'relaxed SIMD' : 'SIMD';
-  const hint = crossOriginIsolated ? '' : ' (more need the COOP and COEP headers)';
+  const hint = limit && ` (${limit})`;
   setText('runtime', `rushlight ${version} · ${build} · ${plural(threads, 'thread')}${hint}`);
 }
 
-export function showFailure(error: unknown): void {
-  setText('failure', `Something went wrong: ${messageOf(error)}. Reload the page to try again.`);
+function alarm(text: string): void {
+  setText('failure', text);
   byId('failure').scrollIntoView({ block: 'nearest' });
+}
+
+export const showFailure = (error: unknown): void =>
+  alarm(`Something went wrong: ${messageOf(error)}`);
+
+/** Runs `open`. The parts marked `while-loading` show until it ends, and `once-ready` if it works. */
+export async function startPage(open: () => Promise<void> | void): Promise<void> {
+  try {
+    await open();
+    document.documentElement.dataset.state = 'ready';
+    for (const part of document.querySelectorAll<HTMLFieldSetElement>('.needs-core')) {
+      part.disabled = false;
+    }
+  } catch (error) {
+    document.documentElement.dataset.state = 'failed';
+    alarm(`This page did not load. Reload it to try again.\n${messageOf(error)}`);
+  }
+}
+
+/** Runs `action` in place of the last failure, and shows its own if it has one. */
+export async function attempt(action: () => Promise<void> | void): Promise<void> {
+  setText('failure', '');
+  try {
+    await action();
+  } catch (error) {
+    showFailure(error);
+  }
 }
 
 /** Runs `action` on a click, but not while it is still running. The button keeps the focus. */
 export function onClick(id: string, action: () => Promise<void> | void): void {
   const button = byId(id);
   button.addEventListener('click', async () => {
-    if (button.ariaBusy) return;
+    if (button.ariaBusy || button.ariaDisabled === 'true') return;
     button.ariaBusy = 'true';
-    try {
-      await action();
-    } catch (error) {
-      showFailure(error);
-    } finally {
-      button.ariaBusy = null;
-    }
+    await attempt(action);
+    button.ariaBusy = null;
   });
 }

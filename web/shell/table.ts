@@ -1,5 +1,6 @@
 import { element } from './dom';
 import { formatCount } from './format';
+import { roveFocus } from './roving';
 
 export interface Column<Row> {
   title: string;
@@ -29,7 +30,13 @@ export function sortableTable<Row>(
   const alignment = (i: number) => ({ className: isNumeric[i] ? 'numeric' : '' });
 
   const body = element('tbody');
-  const more = element('button', { onclick: showMore });
+  const more = element('button', {
+    onclick() {
+      const shown = body.rows.length;
+      showMore();
+      body.rows[shown].querySelector('button')?.focus();
+    },
+  });
   const headings = columns.map(({ title }, i) =>
     element('th', alignment(i), element('button', { onclick: () => sort(i) }, title)),
   );
@@ -42,6 +49,7 @@ export function sortableTable<Row>(
       );
       body.append(element('tr', {}, ...cells));
     }
+    roveFocus(body);
     const left = rows.length - body.rows.length;
     more.hidden = left === 0;
     more.textContent = `Show more (${formatCount(left)} left)`;

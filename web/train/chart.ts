@@ -1,11 +1,8 @@
-import uPlot from 'uplot';
-import 'uplot/dist/uPlot.min.css';
+import { AXIS, mountChart, themed } from '../shell/chart';
 
 const SMOOTHING = 0.85;
 const FEWEST_STEPS = 60;
 const LEAST_TOP = 2.5;
-
-const themed = (name: string) => () => getComputedStyle(document.body).getPropertyValue(name);
 
 /** An exponential average, corrected for its start at zero. */
 function smooth(values: number[]): number[] {
@@ -18,45 +15,29 @@ function smooth(values: number[]): number[] {
 
 /** Fills `container` with a chart, and returns the function that draws losses in it. */
 export function createChart(container: HTMLElement): (losses: number[]) => void {
-  const size = () => ({ width: container.clientWidth, height: container.clientHeight });
-  const axis = {
-    stroke: themed('--soft'),
-    grid: { stroke: themed('--line'), width: 1 },
-    ticks: { show: false },
-    font: '12px system-ui, sans-serif',
-  };
-  const chart = new uPlot(
-    {
-      ...size(),
-      legend: { show: false },
-      cursor: { show: false },
-      scales: {
-        x: { time: false, range: (_, _first, last) => [0, Math.max(last ?? 0, FEWEST_STEPS)] },
-        y: { range: (_, _least, most) => [0, Math.max(most ?? 0, LEAST_TOP)] },
-      },
-      axes: [
-        { ...axis, size: 26, label: 'step', labelSize: 16, labelFont: axis.font },
-        { ...axis, size: 34, space: 50 },
-      ],
-      series: [
-        {},
-        {
-          stroke: themed('--edge'),
-          width: 1,
-          points: { show: (plot) => plot.data[0].length === 1 },
-        },
-        {
-          stroke: themed('--flame-fill'),
-          fill: themed('--glow'),
-          width: 2.5,
-          points: { show: false },
-        },
-      ],
+  const chart = mountChart(container, {
+    scales: {
+      x: { time: false, range: (_, _first, last) => [0, Math.max(last ?? 0, FEWEST_STEPS)] },
+      y: { range: (_, _least, most) => [0, Math.max(most ?? 0, LEAST_TOP)] },
     },
-    [[], [], []],
-    container,
-  );
-  new ResizeObserver(() => chart.setSize(size())).observe(container);
-  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => chart.redraw());
+    axes: [
+      { ...AXIS, size: 26, label: 'step', labelSize: 16, labelFont: AXIS.font },
+      { ...AXIS, size: 34, space: 50 },
+    ],
+    series: [
+      {},
+      {
+        stroke: themed('--edge'),
+        width: 1,
+        points: { show: (plot) => plot.data[0].length === 1 },
+      },
+      {
+        stroke: themed('--flame-fill'),
+        fill: themed('--glow'),
+        width: 2.5,
+        points: { show: false },
+      },
+    ],
+  });
   return (losses) => chart.setData([losses.map((_, i) => i + 1), losses, smooth(losses)]);
 }

@@ -1,13 +1,14 @@
 import licence from '../../examples/fashion-mnist/sample/LICENSE?raw';
+import { showCode } from '../shell/code';
 import { byId, download, setText } from '../shell/dom';
-import { formatCount } from '../shell/format';
-import { onClick, showCode, showFailure, showRuntime } from '../shell/page';
+import { formatCount, formatPercent } from '../shell/format';
+import { attempt, onClick, showFailure, showRuntime, startPage } from '../shell/page';
 import { connect } from '../shell/remote';
 import { createChart } from './chart';
 import { createGallery } from './gallery';
 import { showProfile } from './profile';
 import source from './run.ts?raw';
-import type { Api, News, Progress } from './worker';
+import type { Api, News, Progress, Saving } from './worker';
 
 showCode(source);
 setText('licence', licence);
@@ -15,7 +16,7 @@ setText('licence', licence);
 const drawLosses = createChart(byId('chart'));
 let showPredictions: ReturnType<typeof createGallery>;
 let running = false;
-let hasWarned = false;
+let saving: Saving = { state: 'saved' };
 let position = { steps: 0, epoch: 1, batch: 0 };
 
 function showProgress(progress: Progress): void {
@@ -29,81 +30,108 @@ function showProgress(progress: Progress): void {
   setText('epoch', `${epoch}`);
   setText('batch', `${batch} / ${batchesPerEpoch}`);
   setText('loss', losses.at(-1)?.toFixed(4) ?? '–');
-  setText('accuracy', accuracy === undefined ? '–' : `${(100 * accuracy).toFixed(1)}%`);
+  setText('accuracy', accuracy === undefined ? '–' : formatPercent(accuracy));
   if (imagesPerSecond !== null) setText('speed', formatCount(imagesPerSecond));
   byId<HTMLProgressElement>('epoch-progress').value = batch / batchesPerEpoch;
   drawLosses(losses);
   showPredictions(progress.predictions);
 }
 
-function showRunning(): void {
-  running = true;
-  setText('run', 'Pause');
-  setText('status', 'Training…');
+function setRunning(value: boolean, status: string): void {
+  running = value;
+  setText('run', running ? 'Pause' : position.steps > 0 ? 'Continue' : 'Start training');
+  setText('status', status);
 }
 
-function showStopped(verb = hasWarned ? 'Paused' : 'Paused and saved'): void {
+/** Says where the run rests, unless the user has set it going again in the meantime. */
+function showRest(verb = saving.state === 'failing' ? 'Paused' : 'Paused and saved'): void {
+  if (running) return;
   const { steps, epoch, batch } = position;
-  running = false;
-  setText('run', steps > 0 ? 'Continue' : 'Start training');
-  setText('status', steps > 0 ? `${verb} after batch ${batch} of epoch ${epoch}.` : 'Ready.');
+  setRunning(false, steps > 0 ? `${verb} after batch ${batch} of epoch ${epoch}.` : 'Ready.');
 }
 
-function showWarning(warning: string): void {
-  hasWarned = true;
-  setText('warning', warning);
+function explain(news: Saving): string {
+  if (news.state === 'saved') return '';
+  if (news.state === 'overtaken') {
+    return 'A newer run was saved in another tab or visit, so this page has taken it up.';
+  }
+  return news.state === 'failing'
+    ? `This browser is not saving the run. Download the checkpoint to keep it.\n${news.reason}`
+    : `The saved run could not be read, and training will replace it.\n${news.reason}`;
+}
+
+function showSaving(news: Saving): void {
+  // The user should have time to read of a takeover, so it stays until their next command.
+  if (saving.state === 'overtaken' && news.state === 'saved') return;
+  if (explain(news) !== explain(saving)) setText('warning', explain(news));
+  saving = news;
 }
 
 function onNews(news: News): void {
   if ('progress' in news) showProgress(news.progress);
-  else if ('warning' in news) showWarning(news.warning);
-  else if ('failure' in news) showFailure(news.failure);
-  else showStopped('Resting');
+  else if ('saving' in news) showSaving(news.saving);
+  else {
+    running = false;
+    showRest(news.stopped);
+    if (news.failure) showFailure(news.failure);
+  }
 }
 
 const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
 const call = connect<Api, News>(worker, onNews);
 
-async function pause(): Promise<void> {
-  await call('pause');
-  showStopped();
+function onCommand(id: string, action: () => Promise<void>): void {
+  onClick(id, () => {
+    if (saving.state === 'overtaken') {
+      saving = { state: 'saved' };
+      setText('warning', '');
+    }
+    return action();
+  });
 }
 
-onClick('run', async () => {
-  if (running) return pause();
-  showRunning();
-  await call('start');
+onCommand('run', async () => {
+  setRunning(!running, running ? 'Pausing…' : 'Training…');
+  // Not awaited, since the button must take its next press at once.
+  attempt(() => call(running ? 'start' : 'pause').then(() => showRest()));
 });
 
-onClick('step', async () => {
-  await pause();
-  await call('step');
-  showStopped();
+onCommand('step', async () => {
+  setRunning(false, 'Taking a step…');
+  await Promise.all([call('pause'), call('step')]);
+  showRest();
 });
 
-onClick('profile', async () => {
+onCommand('profile', async () => {
   showProfile(await call('profile'));
-  if (!running) showStopped();
+  showRest();
 });
 
-onClick('restart', async () => {
-  await call('restart');
-  setText('speed', '–');
-  byId('profile-report').hidden = true;
-  showStopped();
+onCommand('restart', async () => {
+  const question =
+    'Start over? The saved run will be lost, unless you download its checkpoint first.';
+  if ((running || position.steps > 0) && !confirm(question)) return;
+  setRunning(false, 'Starting over…');
+  if (await call('restart')) {
+    setText('speed', '–');
+    byId('profile-report').hidden = true;
+  }
+  showRest();
 });
 
 onClick('download-checkpoint', async () => {
   download('fashion-mnist.safetensors', await call('checkpoint'));
 });
 
-async function open(): Promise<void> {
+startPage(async () => {
   const { runtime, pixels, labels } = await call('open');
-  showRuntime(runtime);
   showPredictions = createGallery(pixels, labels);
-  await call('report');
-  showStopped('Restored');
-  for (const button of document.querySelectorAll('button')) button.disabled = false;
-}
+  await call('restore');
+  showRest('Restored');
+  showRuntime(runtime);
 
-open().catch(showFailure);
+  // The back/forward cache brings a page back as it was left.
+  addEventListener('pageshow', async ({ persisted }) => {
+    if (persisted && (await call('catchUp'))) showRest('Restored');
+  });
+});

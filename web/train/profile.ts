@@ -5,7 +5,7 @@ import { roveFocus } from '../shell/roving';
 import { type Column, sortableTable } from '../shell/table';
 import type { ProfileRow, ProfileSummary, Span } from './summary';
 
-const TICKS = 4;
+const TICKS = 8;
 
 function describe({ name, start, duration, shapes }: Span): string {
   const inputs = shapes.map((shape) => JSON.stringify(shape)).join(' ');
@@ -21,30 +21,28 @@ function drawTimeline({ spans, duration }: ProfileSummary): void {
     const bar = element(
       'button',
       { className: span.kind, ariaLabel: text, onfocus: explain, onpointerenter: explain },
-      span.name,
+      element('span', {}, span.name.replace('nn.Module: ', '')),
     );
     Object.assign(bar.style, { left: percent(span.start), width: percent(span.duration) });
     bar.style.setProperty('--depth', `${span.depth}`);
     return bar;
   });
-  roveFocus(bars);
 
   const ticks = Array.from({ length: TICKS }, (_, i) => {
     const time = (i * duration) / TICKS;
-    const tick = element('span', {}, `${(time / 1000).toFixed(1)} ms`);
+    const tick = element('span', { className: 'tick' }, `${(time / 1000).toFixed(1)} ms`);
     tick.style.left = percent(time);
     return tick;
   });
 
   const track = element('div', { role: 'group', ariaLabel: 'Timeline' }, ...ticks, ...bars);
   track.style.setProperty('--depth', `${Math.max(...spans.map(({ depth }) => depth)) + 1}`);
+  roveFocus(track);
   byId('timeline').replaceChildren(track);
   setText('span-details', 'Point at a bar, or move through them with the arrow keys.');
 
   const zoom = byId<HTMLInputElement>('zoom');
-  const applyZoom = () => {
-    track.style.width = `${100 * 2 ** zoom.valueAsNumber}%`;
-  };
+  const applyZoom = () => track.style.setProperty('--zoom', `${2 ** zoom.valueAsNumber}`);
   zoom.oninput = applyZoom;
   applyZoom();
 }

@@ -114,7 +114,7 @@ export function createRun({ images, labels }: Split, test: Split, saved?: Uint8A
   return {
     history,
     batchesPerEpoch: loader.length,
-    checkpoint: () => rl.scope(checkpoint),
+    checkpoint: () => rl.scope(checkpoint) as Uint8Array<ArrayBuffer>,
     step: () => step(),
 
     async profileStep(): Promise<rl.profiler.Profiler> {

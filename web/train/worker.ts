@@ -1,10 +1,10 @@
 // Runs the training loop off the page's thread, and keeps its checkpoint in IndexedDB.
-import { createStore, get, set } from 'idb-keyval';
 import * as rl from 'rushlight';
 import { messageOf } from '../shell/format';
 import { announce, serve } from '../shell/remote';
 import { fetchSample, type Split } from './dataset';
 import { createRun, type History, type Prediction, type Run } from './run';
+import { readUnseen, write } from './storage';
 import { summarize } from './summary';
 
 export interface Progress extends History {
@@ -13,19 +13,22 @@ export interface Progress extends History {
   imagesPerSecond: number | null;
 }
 
+/** How the run stands with storage. Each replaces the one before. */
+export type Saving =
+  { state: 'saved' } | { state: 'overtaken' } | { state: 'failing' | 'unreadable'; reason: string };
+
 export type News =
-  { progress: Progress } | { warning: string } | { failure: string } | { resting: true };
+  | { progress: Progress }
+  | { saving: Saving }
+  | { stopped: 'Resting' | 'Stopped'; failure?: string };
 
 export type Api = typeof api;
 
 const PICTURES = 15;
 const REPORT_EVERY_MS = 250;
-const SAVE_EVERY_MS = 2000;
+const SAVE_EVERY_MS = 150;
 // A forgotten tab should not run the battery down.
 const REST_EVERY_EPOCHS = 10;
-
-const KEY = 'checkpoint';
-const store = createStore('rushlight-demos', 'train');
 
 let sample: [train: Split, test: Split];
 let run: Run;
@@ -38,22 +41,30 @@ function report(imagesPerSecond: number | null = null): void {
   announce<News>({ progress: { ...history, batchesPerEpoch, predictions, imagesPerSecond } });
 }
 
-async function save(): Promise<void> {
+/** Takes up a saved run that this page has not seen, and says whether there was one. */
+async function catchUp(state: 'saved' | 'overtaken' = 'overtaken'): Promise<boolean> {
   try {
-    await set(KEY, run.checkpoint(), store);
+    const saved = await readUnseen();
+    if (!saved) return false;
+    run = createRun(...sample, saved);
+    announce<News>({ saving: { state } });
+    report();
+    return true;
   } catch (error) {
-    announce<News>({ warning: `This browser is not saving the run: ${messageOf(error)}` });
+    announce<News>({ saving: { state: 'unreadable', reason: messageOf(error) } });
+    return false;
   }
 }
 
-async function restore(): Promise<Run> {
+/** Returns false if another tab has saved first, whose run is then the one here too. */
+async function save(): Promise<boolean> {
   try {
-    return createRun(...sample, await get<Uint8Array>(KEY, store));
+    if (!(await write(run.checkpoint()))) return !(await catchUp());
+    announce<News>({ saving: { state: 'saved' } });
   } catch (error) {
-    const warning = `The saved run could not be read, so this is a new one: ${messageOf(error)}`;
-    announce<News>({ warning });
-    return createRun(...sample);
+    announce<News>({ saving: { state: 'failing', reason: messageOf(error) } });
   }
+  return true;
 }
 
 /** Saves before it reports, so that what the page shows at rest survives a reload. */
@@ -63,35 +74,43 @@ async function settle(): Promise<void> {
   report();
 }
 
-async function train(): Promise<void> {
+/** Trains until it is paused, or else returns why it stopped. */
+async function train(): Promise<'Resting' | 'Stopped'> {
   const restEvery = REST_EVERY_EPOCHS * run.batchesPerEpoch;
-  let lastSave = performance.now();
+  let [lastSave, lastReport] = [-Infinity, performance.now()];
   let [images, elapsed] = [0, 0];
-  let isRestDue = false;
-  while (running && !isRestDue) {
+  do {
     const start = performance.now();
     images += await run.step();
     elapsed += performance.now() - start;
-    await run.testIfDue();
-    if (elapsed >= REPORT_EVERY_MS) {
-      report((1000 * images) / elapsed);
-      [images, elapsed] = [0, 0];
-    }
-    if (performance.now() - lastSave >= SAVE_EVERY_MS) {
-      await save();
+    const isEpochOver = run.history.losses.length % run.batchesPerEpoch === 0;
+    const isReportDue = performance.now() - lastReport >= REPORT_EVERY_MS;
+    // Testing takes a while, so the steps before it are saved first.
+    if (isEpochOver || isReportDue || performance.now() - lastSave >= SAVE_EVERY_MS) {
+      if (!(await save())) return 'Stopped';
       lastSave = performance.now();
     }
-    isRestDue = run.history.losses.length % restEvery === 0;
-  }
+    await run.testIfDue();
+    if (isReportDue) {
+      report((1000 * images) / elapsed);
+      [images, elapsed, lastReport] = [0, 0, performance.now()];
+    }
+  } while (running && run.history.losses.length % restEvery !== 0);
   await settle();
-  if (running) announce<News>({ resting: true });
-  running = false;
+  return 'Resting';
 }
 
 function start(): void {
   if (running) return;
   running = true;
-  loop = train().catch((error) => announce<News>({ failure: messageOf(error) }));
+  const finish = (news: News) => {
+    if (running || 'failure' in news) announce(news);
+    running = false;
+  };
+  loop = train().then(
+    (stopped) => finish({ stopped }),
+    (error) => finish({ stopped: 'Stopped', failure: messageOf(error) }),
+  );
 }
 
 async function pause(): Promise<void> {
@@ -104,16 +123,24 @@ async function betweenSteps<T>(action: () => Promise<T> | T): Promise<T> {
   const wasRunning = running;
   await pause();
   const result = await action();
-  await settle();
   if (wasRunning) start();
   return result;
 }
+
+/** Takes a single step, from the latest saved run. */
+const takeStep = <T>(step: () => Promise<T>): Promise<T> =>
+  betweenSteps(async () => {
+    await catchUp();
+    const result = await step();
+    await settle();
+    return result;
+  });
 
 const api = {
   async open() {
     await rl.init();
     sample = await fetchSample();
-    run = await restore();
+    run = createRun(...sample);
     const [, { pixels, labels }] = sample;
     return {
       runtime: rl.info(),
@@ -121,16 +148,25 @@ const api = {
       labels: labels.narrow(0, 0, PICTURES).tolist() as number[],
     };
   },
-  report: () => report(),
-  start,
+  async restore() {
+    if (!(await catchUp('saved'))) report();
+  },
+  catchUp: () => !running && catchUp(),
+  async start() {
+    if (!running) await catchUp();
+    start();
+  },
   pause,
-  step: () => betweenSteps(run.step),
-  profile: () => betweenSteps(async () => summarize(await run.profileStep())),
-  checkpoint: () => betweenSteps(run.checkpoint),
+  step: () => takeStep(() => run.step()),
+  profile: () => takeStep(async () => summarize(await run.profileStep())),
+  checkpoint: () => betweenSteps(() => run.checkpoint()),
+  /** Returns false if it found a run that the user was not asked about. */
   async restart() {
     await pause();
+    if (await catchUp()) return false;
     run = createRun(...sample);
     await settle();
+    return true;
   },
 };
 

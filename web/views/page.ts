@@ -1,7 +1,8 @@
 import * as rl from 'rushlight';
+import { showCode } from '../shell/code';
 import { byId, element, setText } from '../shell/dom';
 import { formatNumber, plural } from '../shell/format';
-import { showCode, showFailure, showRuntime } from '../shell/page';
+import { showRuntime, startPage } from '../shell/page';
 import { compare, createTensor, type View, valuesOf } from './memory';
 import source from './memory.ts?raw';
 import { Panel } from './panel';
@@ -49,7 +50,9 @@ function draw(written?: number): void {
     const owners = ownersOf(cell);
     const className = owners.map((name) => `in-${name}`).join(' ');
     const tag = element('small', {}, owners.join(' '));
-    const item = element('li', { className }, element('span', {}, formatNumber(value)), tag);
+    const text = formatNumber(value);
+    const item = element('li', { className }, element('span', {}, text), tag);
+    item.style.setProperty('--length', `${text.length}`);
     item.classList.toggle('written', cell === written);
     return item;
   });
@@ -93,4 +96,4 @@ async function open(): Promise<void> {
 }
 
 showCode(source);
-open().catch(showFailure);
+startPage(open);

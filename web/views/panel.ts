@@ -1,21 +1,12 @@
 import type { Tensor } from 'rushlight';
 import { byId, element, setText } from '../shell/dom';
 import { formatNumber, formatShape, messageOf } from '../shell/format';
+import { positionOf } from '../shell/position';
 import { roveFocus } from '../shell/roving';
 import { createView, type View, valuesOf, write } from './memory';
 import { parseIndex } from './parse';
 
 const MOST_COLUMNS = 8;
-
-function positionOf(flatIndex: number, shape: readonly number[]): number[] {
-  let rest = flatIndex;
-  const position = shape.toReversed().map((size) => {
-    const index = rest % size;
-    rest = (rest - index) / size;
-    return index;
-  });
-  return position.reverse();
-}
 
 function describe({ tensor, cells }: View): string {
   const shape = `shape ${formatShape(tensor.shape)}`;
@@ -58,6 +49,7 @@ export class Panel {
     for (const [i, value] of valuesOf(tensor).entries()) {
       const input = this.#inputs[i];
       if (input !== document.activeElement) input.value = formatNumber(value);
+      input.style.setProperty('--length', `${formatNumber(value).length}`);
       input.classList.toggle('shared', cells !== null && isShared(cells[i]));
       input.classList.toggle('written', cells !== null && cells[i] === written);
     }
@@ -76,21 +68,26 @@ export class Panel {
     const grid = byId(`cells-${this.name}`);
     grid.style.setProperty('--columns', `${columns}`);
     grid.replaceChildren(...this.#inputs);
-    roveFocus(this.#inputs, columns);
+    roveFocus(grid, columns);
   }
 
   #createInput({ tensor, cells }: View, i: number): HTMLInputElement {
     const position = positionOf(i, tensor.shape);
     const ariaLabel = `${this.name}${formatShape(position)}`;
     const input = element('input', { ariaLabel, autocomplete: 'off', maxLength: 24 });
-    input.onfocus = () => input.select();
+    let before = 0;
+    input.onfocus = () => {
+      before = valuesOf(tensor)[i];
+      input.select();
+    };
     input.oninput = () => {
       const text = input.value.trim();
       const isUnfinished = /^[+-]?\.?$/.test(text);
       const isWrong = !isUnfinished && Number.isNaN(Number(text));
-      this.#showError(input, isWrong ? `'${text}' is not a number` : '');
-      if (isUnfinished || isWrong) return;
-      write(tensor, position, Number(text));
+      const hint = text.includes(',') ? '; write decimals with a point' : '';
+      this.#showError(input, isWrong ? `'${text}' is not a number${hint}` : '');
+      // The start of a wrong number was written as it was typed, and must not stay.
+      write(tensor, position, isUnfinished || isWrong ? before : Number(text));
       this.onWrite(cells?.[i]);
     };
     input.onblur = () => {

@@ -1,0 +1,3 @@
+import * as rl from 'rushlight';
+
+console.log(rl.eye(3));
