@@ -1,3 +1,5 @@
+const { createServer } = require('node:http');
+const { fixture } = require('../io/support');
 const { withPage } = require('./harness');
 
 test('a page loads URLs and Blobs, encodes bytes, and is told that it has no paths', () =>
@@ -25,3 +27,42 @@ test('a page loads URLs and Blobs, encodes bytes, and is told that it has no pat
       save: expect.stringMatching(/io\.encode/),
     });
   }));
+
+test('a page loads a PyTorch file from a Response, and its headers stay on their origin', async () => {
+  const keys = {};
+  const handle = (request, response) => {
+    const { pathname, searchParams } = new URL(request.url, 'http://localhost');
+    keys[pathname] ??= request.headers['x-key'] ?? null;
+    response
+      .setHeader('access-control-allow-origin', '*')
+      .setHeader('access-control-allow-headers', 'x-key');
+    if (request.method === 'OPTIONS') delete keys[pathname];
+    else if (searchParams.has('to'))
+      return response.writeHead(302, { location: searchParams.get('to') }).end();
+    return response.end(fixture('torch/tensor.pt'));
+  };
+  const servers = [createServer(handle), createServer(handle)];
+  for (const server of servers)
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const [first, second] = servers.map((server) => `http://127.0.0.1:${server.address().port}`);
+  try {
+    const values = await withPage({}, (page) =>
+      page.evaluate(async (url) => {
+        const rl = await import('/dist/browser/index.mjs');
+        await rl.init();
+        const { views } = await rl.load(await fetch('/tests/fixtures/io/torch/zip5.pt'));
+        return [
+          views.part.tolist()[0],
+          (await rl.load(url, { headers: { 'x-key': 'k' } })).tolist(),
+        ];
+      }, `${first}/start?to=${second}/end`),
+    );
+    expect(values).toEqual([
+      [6, 8, 10],
+      [0, 1, 2],
+    ]);
+    expect(keys).toEqual({ '/start': 'k', '/end': null });
+  } finally {
+    for (const server of servers) server.close().closeAllConnections();
+  }
+});

@@ -45,11 +45,18 @@ async function serve({ root = ROOT, isolated = false, headers = {} } = {}) {
   return { url: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-function launchChromium() {
+function launchChromium(options = {}) {
   const find = 'command -v chromium || command -v chromium-browser || command -v google-chrome';
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? execFileSync('sh', ['-c', find]).toString().trim(),
-    args: ['--disable-background-networking', '--disable-component-update', '--no-proxy-server'],
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--no-proxy-server',
+      // No test reaches beyond this machine.
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
+    ],
+    ...options,
   });
 }
 

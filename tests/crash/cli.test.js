@@ -10,7 +10,7 @@ const {
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const rl = require('rushlight');
-const { safetensorsFile } = require('../io/support');
+const { fixturePath, safetensorsFile } = require('../io/support');
 const { expectError } = require('../support');
 
 const ROOT = join(__dirname, '../..');
@@ -81,6 +81,24 @@ test.each([
 ])('finds %s in a checkpoint', async (_, make, key) => {
   await rl.save(make(), join(folder, 'odd.safetensors'));
   expect(JSON.parse(output('odd.safetensors', '-t', key, '--json')).values).toEqual([7]);
+});
+
+test.each(['zip2.pt', 'legacy4.pt'])('lists %s, and shows its views and half precision', (name) => {
+  const path = fixturePath(`torch/${name}`);
+  expect(output(path)).toMatch(/dtypes\.bfloat16 +bfloat16 +\[2, 3\]/);
+  expect(output(path, '-t', 'views.part')).toMatch(/\[ *12, +14, +16\]/);
+  output(path, '-t', 'dtypes.bfloat16', '-o', 'half.npy');
+  expect(JSON.parse(output('half.npy', '-t', '0', '--json')).values[1]).toBe(-0.66796875);
+});
+
+test('lists shards, their metadata, and tensors that cannot be loaded', async () => {
+  await rl.save({ a: rl.tensor([7]) }, join(folder, 'shard.safetensors'), {
+    metadata: { by: 'me' },
+  });
+  writeFileSync(join(folder, 'index.json'), '{"weight_map": {"a": "shard.safetensors"}}');
+  expect(output('index.json')).toMatch(/by +me\n.*a +float32 +\[1\]/s);
+  expect(output('index.json', '-t', 'a')).toMatch(/\[7\]/);
+  expect(output(fixturePath('torch/mixed.npz'))).toMatch(/labels +<U1 +\[2\]/);
 });
 
 test("checks an archive's checksum before it prints a tensor", () => {

@@ -48,6 +48,7 @@ test('reads every dtype and odd layouts', () => {
   const dtypes = ['bool', 'uint8', 'int8', 'int16', 'int32', 'int64', 'float32', 'float64'];
   const tensors = [
     ...dtypes.map((dtype) => rl.arange(-3, 3).to(dtype).reshape(2, 3).t()),
+    ...['complex64', 'complex128'].map((dtype) => rl.randn(2, 3, { dtype }).t()),
     rl.tensor(7),
     rl.zeros([0, 3]),
     rl.tensor([1, Number.NaN]).expand(3, 2),

@@ -50,6 +50,13 @@ test('args may hold tensors, and a subset shares the workers of its dataset', as
   expect((await take(loader)).map(([rows]) => rows.tolist())).toEqual([[70, 20], [90]]);
 });
 
+test('complex tensors cross to a worker and back', async () => {
+  const rows = rl.randn(2, 3, { dtype: 'complex128' }).t();
+  const dataset = await rl.data.fromModule(DATASETS, { kind: 'tensors', rows });
+  const [[batch]] = await take(new rl.data.DataLoader(dataset, { batchSize: 3, numWorkers: 1 }));
+  expect([batch.dtype, batch.tolist()]).toEqual(['complex128', rows.tolist()]);
+});
+
 test('every worker runs the whole of a stream that does not shard itself', async () => {
   const loader = await makeLoader(
     { kind: 'unshardedStream', length: 3 },

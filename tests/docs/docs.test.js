@@ -18,6 +18,7 @@ beforeAll(() => {
   folder = fs.mkdtempSync(join(tmpdir(), 'rushlight-docs-'));
   fs.mkdirSync(join(folder, 'node_modules'));
   fs.symlinkSync(ROOT, join(folder, 'node_modules/rushlight'));
+  fs.copyFileSync(join(ROOT, 'tests/fixtures/onnx/model.onnx'), join(folder, 'model.onnx'));
 });
 
 afterAll(() => fs.rmSync(folder, { recursive: true }));
@@ -32,6 +33,21 @@ test.each(pages)('%s links to files that exist', (page, text) => {
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
   const targets = [...prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
   expect(targets.filter((target) => !fs.existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+});
+
+test.each(pages)('%s links to headings that exist', (page, text) => {
+  const anchorsIn = (file) =>
+    [...fs.readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const dead = [...text.matchAll(/\]\(([\w./-]*)#([^)]+)\)/g)].filter(
+    ([, target, anchor]) =>
+      !anchorsIn(join(ROOT, target ? join(dirname(page), target) : page)).includes(anchor),
+  );
+  expect(dead.map(([link]) => link)).toEqual([]);
 });
 
 test('the README lists every page', () => {

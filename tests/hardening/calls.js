@@ -1,12 +1,26 @@
 // Op calls as plain data, which can run through the public API or be written out for the native build.
 //
-// A call is {op, form, values, out, slot, backward}. `values` has one item per parameter. A tensor in
+// A call is {op, form, values, out, slot, backward}, where `backward` is the order of the gradients
+// to take. `values` has one item per parameter. A tensor in
 // it is {dtype, shape, strides, offset, storage, grad}, or {slot} for the result of an earlier call.
 const { seededRandom } = require('../support');
 const { Spec } = require('../ops/specs');
-const { entryOf, ops, valuesOf } = require('../ops/table');
+const { entries, keysOf, ops, valuesOf } = require('../ops/table');
 
-const DTYPES = ['bool', 'uint8', 'int8', 'int16', 'int32', 'int64', 'float32', 'float64'];
+const DTYPES = [
+  'bool',
+  'uint8',
+  'int8',
+  'int16',
+  'int32',
+  'int64',
+  'float32',
+  'float64',
+  'float16',
+  'bfloat16',
+  'complex64',
+  'complex128',
+];
 const SLOTS = 8;
 
 const numel = (shape) => shape.reduce((a, b) => a * b, 1);
@@ -39,6 +53,15 @@ function bindSample(op, sample, floatDtype) {
     const given = [spread ? positional.slice(i) : positional[i], named[param.name], param.fallback];
     const value = given.find((item) => item !== undefined) ?? null;
     return mapTensors(value, (spec) => {
+      if (spec.kind === 'complex') {
+        const complex = floatDtype === 'float64' ? 'complex128' : 'complex64';
+        return denseTensor(
+          complex,
+          spec.shape,
+          valuesOf({ ...spec, kind: 'float' }, random),
+          spec.grad,
+        );
+      }
       const dtype = spec.kind === 'float' || spec.dtype === 'float' ? floatDtype : spec.dtype;
       return denseTensor(dtype, spec.shape, valuesOf(spec, random), Boolean(spec.grad));
     });
@@ -62,16 +85,16 @@ function fitsSchema(op, values) {
 
 const formsOf = (op) => ['plain', ...(op.forms.includes('inPlace') ? ['inPlace'] : [])];
 
-/** Every sample of every op as a call, in both float dtypes and in each form. */
+/** Every sample of every op as a call, in both float dtypes and in each form. The first is also in half precision. */
 function sampleCalls() {
-  return ops.flatMap((op) =>
-    (entryOf(op)?.samples ?? []).flatMap((sample) =>
-      ['float32', 'float64'].flatMap((dtype) => {
+  const described = ops.flatMap((op) => keysOf(op).map((key) => [op, entries[key]]));
+  return described.flatMap(([op, entry]) =>
+    (entry.samples ?? []).flatMap((sample, i) =>
+      ['float32', 'float64', ...(i || entry.noHalves ? [] : ['bfloat16'])].flatMap((dtype) => {
         let values = bindSample(op, sample, dtype);
         if (!fitsSchema(op, values)) return [];
-        if (dtype === 'float64' && !entryOf(op).needsDenseInput)
-          values = mapTensors(values, scattered);
-        return formsOf(op).map((form) => ({ op, form, values, slot: 0, backward: true }));
+        if (dtype === 'float64' && !entry.needsDenseInput) values = mapTensors(values, scattered);
+        return formsOf(op).map((form) => ({ op, form, values, slot: 0, backward: 2 }));
       }),
     ),
   );

@@ -139,7 +139,7 @@ function* hostileCalls(seed, count) {
       const place = below(values.length);
       values[place] = bendValue(op.params[place], values[place]);
     }
-    const call = { op, form, values, slot: below(SLOTS), backward: chance(0.7) };
+    const call = { op, form, values, slot: below(SLOTS), backward: chance(0.7) ? 1 + below(2) : 0 };
     if (form === 'plain' && op.forms.includes('out') && op.returns === 'tensor' && chance(0.1)) {
       const plain = mapTensors(values, (t) => ({ ...t, grad: false }));
       const out = isTensor(values[0]) ? bendTensor(plain[0]) : { slot: below(SLOTS) };

@@ -4,18 +4,22 @@
 const assert = require('node:assert');
 const { inspect } = require('node:util');
 const rl = require('rushlight');
+const { hasGradients, NAMESPACES } = require('../ops/table');
 const { mapTensors, SLOTS } = require('./calls');
 const { hostileCalls } = require('./hostile');
 
 const LARGEST_KEPT = 2000;
 const slots = Array(SLOTS).fill(null);
 
+let leaves;
+
 function tensorFor(description) {
   if ('slot' in description) return slots[description.slot] ?? rl.ones([2, 2]);
   const { dtype, shape, strides, offset, storage, grad } = description;
   const flat = rl.tensor(Float64Array.from(storage, Number), { dtype });
   const tensor = flat.asStrided(shape, strides, offset).detach();
-  return grad && tensor.isFloatingPoint() ? tensor.requiresGrad_() : tensor;
+  if (grad && hasGradients(tensor)) leaves.push(tensor.requiresGrad_());
+  return tensor;
 }
 
 function invoke({ op, form, values, out }) {
@@ -27,16 +31,31 @@ function invoke({ op, form, values, out }) {
   if (form !== 'inPlace' && op.forms.includes('function')) return rl[op.name](named(0));
   if (form !== 'inPlace' && op.forms.includes('functional'))
     return rl.nn.functional[op.name](named(0));
+  const space = NAMESPACES.find((name) => op.forms.includes(name));
+  if (form !== 'inPlace' && space) return rl[space][op.name](named(0));
   const self = args[0] instanceof rl.Tensor ? args[0] : rl.tensor(args[0]);
   if (form !== 'inPlace' && op.forms.includes('method')) return self[op.name](named(1));
   return (self.requiresGrad && self.isLeaf ? self.clone() : self)[`${op.name}_`](named(1));
 }
 
+// The square makes the incoming gradient depend on the result.
+function differentiate(result, order) {
+  if (order === 1) return result.backward(rl.onesLike(result));
+  result.square().backward(rl.onesLike(result), { createGraph: true });
+  const grads = leaves.map((leaf) => leaf.grad).filter((grad) => grad?.requiresGrad);
+  if (grads.length > 0)
+    rl.autograd.backward(
+      grads,
+      grads.map((grad) => rl.onesLike(grad)),
+    );
+}
+
 function run(call) {
+  leaves = [];
   const [result] = [invoke(call)].flat();
   if (!(result instanceof rl.Tensor) || result.numel() > LARGEST_KEPT) return;
   result.toTypedArray();
-  if (call.backward && result.requiresGrad) result.backward(rl.onesLike(result));
+  if (call.backward && result.requiresGrad) differentiate(result, call.backward);
   const kept = rl.keep(result.to(result.dtype));
   slots[call.slot]?.dispose();
   slots[call.slot] = kept;

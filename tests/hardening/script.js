@@ -59,9 +59,19 @@ const lineOf = ({ op, form, values, out, slot, backward }) =>
     ...(out ? tensorWords(out) : []),
   ].join(' ');
 
+// The sweep is quadratic in a call's allocations, and a complex call is made of many real ones that
+// are swept already. So each op has one.
+function sweptCalls() {
+  const swept = new Set();
+  const isComplex = (value) => isTensor(value) && value.dtype.startsWith('complex');
+  return sampleCalls().filter(
+    ({ op, values }) => !values.flat().some(isComplex) || (!swept.has(op) && swept.add(op)),
+  );
+}
+
 async function main([kind, seed, count]) {
   for (const call of kind === 'samples'
-    ? sampleCalls()
+    ? sweptCalls()
     : hostileCalls(Number(seed), Number(count))) {
     if (!process.stdout.write(`${lineOf(call)}\n`)) await once(process.stdout, 'drain');
   }

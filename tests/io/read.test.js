@@ -44,6 +44,7 @@ test.each(Object.keys(expected))('reads %s from every kind of source', async (na
     new Blob([bytes]),
     trickle(bytes, 1),
     trickle(bytes, 13),
+    new Response(bytes),
     url(`whole/${name}`),
     new URL(url(`gzip/${name}`)),
   ]) {
@@ -97,7 +98,6 @@ test.each([
   ['cut/dtypes.safetensors', 'IO', /cannot read/],
   ['short/dtypes.safetensors', 'FORMAT', /truncated/],
   ['short/stored.npz', 'FORMAT', /truncated/],
-  ['whole/model.pt', 'FORMAT', /pickled PyTorch/],
 ])('a download of %s fails clearly and frees what it read', async (path, code, message) => {
   const before = rl.memoryStats().liveTensors;
   const failure = { code, message: expect.stringMatching(message) };

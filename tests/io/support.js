@@ -23,6 +23,20 @@ function plain(value) {
   return new Map(Object.entries(value).map(([key, item]) => [key, plain(item)]));
 }
 
+/** An object of tensors in the form of fixtures/io/torch/expected.json. */
+const numbers = (tensors) =>
+  Object.fromEntries(
+    Object.entries(tensors).map(([key, tensor]) => {
+      const { dtype, shape, values } = plain(tensor);
+      return [key, { dtype, shape, values: values.map(Number) }];
+    }),
+  );
+
+function headerOf(bytes) {
+  const file = Buffer.from(bytes);
+  return JSON.parse(file.subarray(8, 8 + file.readUInt32LE(0)));
+}
+
 function safetensorsFile(header, dataBytes) {
   const json = Buffer.from(JSON.stringify(header));
   const length = Buffer.alloc(8);
@@ -30,18 +44,25 @@ function safetensorsFile(header, dataBytes) {
   return Buffer.concat([length, json, Buffer.alloc(dataBytes)]);
 }
 
-/** A Blob whose stream gives `step` bytes at a time. */
-const trickle = (bytes, step) =>
-  Object.assign(new Blob([bytes]), {
-    stream: () =>
-      new ReadableStream({
-        start(controller) {
-          for (let at = 0; at < bytes.length; at += step) {
-            controller.enqueue(bytes.subarray(at, at + step));
-          }
-          controller.close();
-        },
-      }),
+/** A stream that gives `step` bytes at a time. */
+function trickle(bytes, step) {
+  let at = 0;
+  return new ReadableStream({
+    pull(controller) {
+      if (at >= bytes.length) return controller.close();
+      controller.enqueue(bytes.subarray(at, at + step));
+      at += step;
+    },
   });
+}
 
-module.exports = { fixture, fixturePath, plain, safetensorsFile, temporaryFolder, trickle };
+module.exports = {
+  fixture,
+  fixturePath,
+  headerOf,
+  numbers,
+  plain,
+  safetensorsFile,
+  temporaryFolder,
+  trickle,
+};

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/gemm_paired.h"
 #include "ops/convolution/passes.h"
 #include "ops/matmul/product.h"
 #include "ops/op.h"
@@ -79,6 +80,7 @@ static rl_conv_dim any_options(void) {
 int main(void) {
   for (int round = 0; round < 300; round++) {
     size_t mark = rl_mark();
+    rl_vectors_are_paired = between(0, 1);
     check_product();
     check_convolution((rl_convolution){between(1, 2), between(1, 3), between(1, 7), between(1, 7),
                                        any_options(), any_options()});
@@ -88,6 +90,10 @@ int main(void) {
     if (round % 10 == 0) // Wide enough for Winograd's transform.
       check_convolution((rl_convolution){between(1, 2), 1, between(14, 21), between(14, 21),
                                          any_dim(3, 1, 1), any_dim(3, 1, 1)});
+    if (round % 5 == 0) // Wide enough to scatter its windows.
+      check_convolution((rl_convolution){between(1, 3), between(1, 2), between(3, 19), 12,
+                                         any_dim(between(1, 5), 2, 1),
+                                         any_dim(between(2, 9), between(1, 3), 1)});
     rl_unwind(mark);
   }
   return 0;

@@ -29,7 +29,7 @@ static rl_ints read_ints(void) {
 
 static rl_tensor *read_new_tensor(void) {
   rl_dtype dtype = (rl_dtype)read_int();
-  bool needs_grad = read_int() && rl_is_float(dtype);
+  bool needs_grad = read_int() && rl_is_differentiable(dtype);
   rl_ints shape = read_ints(), strides = read_ints();
   int64_t offset = read_int(), count = read_int();
   rl_tensor *values = rl_new_tensor(RL_F64, RL_INTS(count));
@@ -77,7 +77,7 @@ bool read_call(const char *line, scripted_call *call) {
   call->in_place = read_word("inPlace");
   RL_ASSERT(has_out || call->in_place || read_word("plain"));
   call->slot = (int)read_int();
-  call->backward = read_int();
+  call->backward = (int)read_int();
   for (int i = 0; call->op->kinds[i] && !rl_failed(); i++)
     call->args[i] = read_value(call->op->kinds[i]);
   call->destination = has_out ? read_tensor() : NULL;

@@ -12,7 +12,8 @@ typedef struct {
   const rl_op *op;
   rl_value args[RL_MAX_PARAMS];
   rl_tensor *destination;
-  bool in_place, backward;
+  bool in_place;
+  int backward; // The order of the gradients to take.
   int slot;
 } scripted_call;
 

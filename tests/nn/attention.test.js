@@ -75,6 +75,22 @@ test('a narrowed cache gives the same result as a copy of it', () => {
   expectClose(attention(q, k, v), definition([q, k, v]), TOLERANCE);
 });
 
+test.each([1, 4, 7, 34])('one query attends to %d keys that are laid out by time', (time) => {
+  const [key, value] = [42, 23].map((width) => rl.randn(2, time, 3, width).transpose(1, 2));
+  const query = rl.randn(2, 9, 1, 42);
+  const options = { attnMask: rl.rand(2, 9, 1, time).gt(0.3), enableGqa: true };
+  expectClose(
+    rl.nn.functional.scaledDotProductAttention(query, key, value, options),
+    rl.nn.functional.scaledDotProductAttention(
+      query.double(),
+      key.double(),
+      value.double(),
+      options,
+    ),
+    { atol: 1e-5 },
+  );
+});
+
 test('neither pass holds the whole score matrix', () => {
   const x = leaf(4096, 2);
   const scoreBytes = 4096 * 4096 * 4;

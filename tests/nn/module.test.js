@@ -88,7 +88,7 @@ describe('fields', () => {
         .forward(rl.randn([4, 2]))
         .sum()
         .backward();
-      expectError(() => net.plain.shape, 'DISPOSED');
+      net.plain.dispose();
       net.dispose();
       net.dispose();
     });

@@ -1,12 +1,37 @@
 const rl = require('rushlight');
 const { expectClose, expectNoLeak } = require('../support');
 const { build, buildArguments, values } = require('./cases');
-const cases = require('../fixtures/nn/cases.json');
+
+const cases = [...require('../fixtures/nn/cases.json'), ...require('../fixtures/nn/utils.json')];
 
 const TOLERANCES = { float32: { rtol: 1e-4, atol: 3e-5 }, float64: { rtol: 1e-6, atol: 1e-9 } };
 
-function buildModule({ module: spec, training }, dtype) {
-  const module = build(spec, dtype, []).to(dtype).train(training);
+class Packed extends rl.nn.Module {
+  constructor(inner, lengths, packing) {
+    super();
+    Object.assign(this, { inner, lengths, packing });
+  }
+
+  forward(input, hx) {
+    const { packPaddedSequence, padPackedSequence } = rl.nn.utils.rnn;
+    return rl.scope(() => {
+      const sequence = packPaddedSequence(input, this.lengths, this.packing);
+      const [output, end] = this.inner.forward(sequence, hx);
+      return [output, padPackedSequence(output, this.packing.batchFirst, 7, 5), end];
+    });
+  }
+}
+
+function buildModule(
+  { module: spec, training, lengths, packing, parametrization, settings },
+  dtype,
+) {
+  let module = build(spec, dtype, []);
+  if (lengths) module = new Packed(module, lengths, packing);
+  if (parametrization) rl.nn.utils.parametrizations[parametrization](module, settings);
+  module.to(dtype).train(training);
+  for (const [i, b] of parametrization ? module.buffers().entries() : [])
+    b.copy_(values(b.shape, 200 + i, dtype));
   rl.noGrad(() => {
     for (const [i, p] of module.parameters().entries()) p.copy_(values(p.shape, 100 + i, dtype));
   });
@@ -21,7 +46,9 @@ function check(expected, dtype) {
   const leaves = [];
   const inputs = buildArguments(expected.inputs, dtype, leaves);
   const before = rl.memoryStats().liveTensors;
-  const outputs = tensorsIn((module?.forward ?? rl.nn.functional[expected.function])(...inputs));
+  const run = () => (module?.forward ?? rl.nn.functional[expected.function])(...inputs);
+  // A computed weight lasts as long as the caller's scope.
+  const outputs = tensorsIn(expected.parametrization ? rl.scope(run) : run());
   expect(rl.memoryStats().liveTensors - before).toBe(outputs.length);
 
   expect(outputs.map(({ shape }) => shape)).toEqual(expected.outputs.map(({ shape }) => shape));

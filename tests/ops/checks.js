@@ -1,6 +1,6 @@
 const rl = require('rushlight');
 const { expectClose, seededRandom } = require('../support');
-const { tensorsIn } = require('./table');
+const { partsOf, tensorsIn } = require('./table');
 
 /** Expects two results of an op to agree, up to the order of summation. */
 function expectSameResult(actual, expected, tolerance = { rtol: 1e-4, atol: 1e-5 }) {
@@ -19,6 +19,7 @@ function expectSameResult(actual, expected, tolerance = { rtol: 1e-4, atol: 1e-5
 function weightedSum(result) {
   const random = seededRandom(11);
   return tensorsIn(result)
+    .map(partsOf)
     .filter((output) => output.isFloatingPoint())
     .map((output) => {
       const weights = Float64Array.from({ length: output.numel() }, () => random() - 0.4);
@@ -30,9 +31,11 @@ function weightedSum(result) {
 const leavesOf = (inputs) => inputs.map(({ tensor }) => tensor).filter((t) => t.requiresGrad);
 
 /** The gradients of weightedSum(result), with zeros where there is none. */
-function gradientsOf(result, leaves) {
+function gradientsOf(result, leaves, options) {
   const total = weightedSum(result);
-  const found = total.requiresGrad ? rl.autograd.grad(total, leaves, { allowUnused: true }) : [];
+  const found = total.requiresGrad
+    ? rl.autograd.grad(total, leaves, { allowUnused: true, ...options })
+    : [];
   return leaves.map((leaf, i) => found[i] ?? rl.zerosLike(leaf));
 }
 

@@ -10,6 +10,9 @@ class Spec {
 const T = (shape, { low = -2, high = 2, grad = true } = {}) =>
   new Spec({ kind: 'float', shape, low, high, grad });
 
+/** Complex numbers whose parts are such floats. They follow the precision of the sample's floats. */
+const Z = (shape, options) => new Spec({ ...T(shape, options), kind: 'complex' });
+
 /** Integers in [low, high). */
 const I = (shape, { low = 0, high = 5, dtype = 'int64' } = {}) =>
   new Spec({ kind: 'integer', shape, low, high, dtype });
@@ -24,4 +27,4 @@ function V(values, dtype = 'int64') {
   return new Spec({ kind: 'values', shape, values: [values].flat(Infinity), dtype });
 }
 
-module.exports = { B, I, Spec, T, V };
+module.exports = { B, I, Spec, T, V, Z };

@@ -1,35 +1,51 @@
 // The table that drives the per-op tests: every declared op, with its samples from ./samples.
 //
 // An entry is a list of argument lists, or an object with `samples` and any of:
-//   random           the op draws from the default generator
+//   random           the op draws random numbers, so PyTorch answers only for dtypes and shapes
+//   torch            a Python expression for the op, where PyTorch spells it otherwise. It may
+//                    use the names in tests/reference/op_definitions.py
+//   noAnswer         why PyTorch has no answer at all
+//   onlyFirstOrder   differentiating the op's gradient throws
 //   needsDenseInput  the result depends on the input's strides
-// An internal op has `calledBy` (the id of an op whose samples reach it) or `testedIn` (a test file).
+//   noHalves         the op refuses half precision
+// A key such as `add:complex` gives an op a second entry, which may lie in another file.
+// An internal op is reached by the samples of others, or has `testedIn`, which names a test file.
+const { createHash } = require('node:crypto');
 const { readdirSync } = require('node:fs');
-const { join } = require('node:path');
+const { basename, join } = require('node:path');
+const { inspect } = require('node:util');
 const rl = require('rushlight');
 const ops = require('../../build/generated/ops.json');
 const { seededRandom } = require('../support');
 const { Spec } = require('./specs');
 
-const entries = Object.assign(
-  {},
-  ...readdirSync(join(__dirname, 'samples')).map((file) => require(`./samples/${file}`)),
+const entries = Object.fromEntries(
+  readdirSync(join(__dirname, 'samples')).flatMap((file) =>
+    Object.entries(require(`./samples/${file}`)).map(([id, entry]) => [
+      id,
+      {
+        samplesFile: basename(file, '.js'),
+        ...(Array.isArray(entry) ? { samples: entry } : entry),
+      },
+    ]),
+  ),
 );
 
-const entryOf = (op) =>
-  Array.isArray(entries[op.id]) ? { samples: entries[op.id] } : entries[op.id];
+const entryOf = (op) => entries[op.id];
+const keysOf = (op) => [op.id, `${op.id}:complex`].filter((key) => key in entries);
 
-/** Each op that users can call and that has samples, merged with its entry. */
+/** Each op that users can call and that has samples, merged with each of its entries. */
 const table = ops
-  .filter((op) => op.forms.length > 0 && entryOf(op)?.samples)
-  .map((op) => ({ ...op, ...entryOf(op) }));
+  .filter((op) => op.forms.length > 0)
+  .flatMap((op) => keysOf(op).map((id) => ({ ...op, ...entries[id], id })))
+  .filter((op) => op.samples);
 
 const numel = (shape) => shape.reduce((a, b) => a * b, 1);
 
 // One value from the middle of each of n equal slices, shuffled, so that none are tied or nearly so.
 function valuesOf(spec, random) {
   if (spec.values) return spec.values;
-  const n = numel(spec.shape);
+  const n = numel(spec.shape) * (spec.kind === 'complex' ? 2 : 1);
   const width = spec.high - spec.low;
   if (spec.kind === 'integer') {
     return Array.from({ length: n }, () => spec.low + Math.floor(random() * width));
@@ -37,6 +53,12 @@ function valuesOf(spec, random) {
   return Array.from({ length: n }, (_, i) => [random(), (i + 0.2 + 0.6 * random()) / n])
     .sort(([a], [b]) => a - b)
     .map(([, place]) => Math.fround(spec.low + place * width));
+}
+
+/** A function that gives the values for each Spec of one sample in turn. */
+function seededValues() {
+  const random = seededRandom(7);
+  return (spec) => valuesOf(spec, random);
 }
 
 const isFloat = (spec) => spec.kind === 'float' || spec.dtype === 'float';
@@ -50,6 +72,25 @@ function mapSpecs(value, convert) {
   return Object.fromEntries(Object.entries(value).map(([k, v]) => [k, mapSpecs(v, convert)]));
 }
 
+/** Changes with the sample, so that an answer for an earlier one is known as stale. */
+function inputsDigest(sample) {
+  const text = JSON.stringify(sample, (_, value) =>
+    typeof value === 'bigint' || typeof value === 'number' ? inspect(value) : value,
+  );
+  return createHash('sha1').update(text).digest('hex').slice(0, 6);
+}
+
+const hasGradients = (t) => t.isFloatingPoint() || t.isComplex();
+
+/** A complex tensor's parts, or a real tensor itself. */
+const partsOf = (t) => (t.isComplex() ? rl.viewAsReal(t) : t);
+
+function tensorOf(spec, values, dtype) {
+  if (spec.kind !== 'complex')
+    return rl.tensor(values, { shape: spec.shape, dtype: isFloat(spec) ? dtype : spec.dtype });
+  return rl.viewAsComplex(rl.tensor(values, { shape: [...spec.shape, 2], dtype })).detach();
+}
+
 /** Layouts for a dense tensor's values. */
 const LAYOUTS = {
   dense: (t) => t,
@@ -61,25 +102,24 @@ const LAYOUTS = {
       step *= size + 1;
       return stride;
     });
-    const junk = rl.full([step + 2], t.isFloatingPoint() ? Number.NaN : 99, { dtype: t.dtype });
+    const junk = rl.full([step + 2], hasGradients(t) ? Number.NaN : 99, { dtype: t.dtype });
     return junk.asStrided(t.shape, strides, step).copy_(t).detach();
   },
   // Dense rows inside wider ones, at an odd offset.
   padded(t) {
     if (t.ndim === 0) return t;
     const wide = [...t.shape.slice(0, -1), t.size(-1) + 3];
-    const junk = rl.full(wide, t.isFloatingPoint() ? Number.NaN : 99, { dtype: t.dtype });
+    const junk = rl.full(wide, hasGradients(t) ? Number.NaN : 99, { dtype: t.dtype });
     return junk.narrow(-1, 1, t.size(-1)).copy_(t).detach();
   },
 };
 
 /** Returns `args` for a sample, and in `inputs` each tensor in it with its spec. */
 function build(sample, { dtype = 'float32', layout = 'dense', grad = false } = {}) {
-  const random = seededRandom(7);
+  const valuesFor = seededValues();
   const inputs = [];
   const args = mapSpecs(sample, (spec) => {
-    const options = { shape: spec.shape, dtype: isFloat(spec) ? dtype : spec.dtype };
-    const tensor = LAYOUTS[layout](rl.tensor(valuesOf(spec, random), options));
+    const tensor = LAYOUTS[layout](tensorOf(spec, valuesFor(spec), dtype));
     if (grad && spec.grad) tensor.requiresGrad_();
     inputs.push({ tensor, spec });
     return tensor;
@@ -87,9 +127,15 @@ function build(sample, { dtype = 'float32', layout = 'dense', grad = false } = {
   return { args, inputs };
 }
 
+const NAMESPACES = ['linalg', 'fft', 'special'];
+const PLAIN_FORMS = ['function', 'functional', ...NAMESPACES, 'method'];
+
 const FORMS = {
   function: (op, args) => rl[op.name](...args),
   functional: (op, args) => rl.nn.functional[op.name](...args),
+  ...Object.fromEntries(
+    NAMESPACES.map((space) => [space, (op, args) => rl[space][op.name](...args)]),
+  ),
   method: (op, [self, ...rest]) => self[op.name](...rest),
   inPlace: (op, [self, ...rest]) => self[`${op.name}_`](...rest),
 };
@@ -102,7 +148,7 @@ function callForm(op, form, args) {
 
 /** Calls the op so that its arguments stay as they are. */
 function call(op, args) {
-  const form = ['function', 'functional', 'method'].find((name) => op.forms.includes(name));
+  const form = PLAIN_FORMS.find((name) => op.forms.includes(name));
   return form
     ? callForm(op, form, args)
     : callForm(op, 'inPlace', [args[0].clone(), ...args.slice(1)]);
@@ -127,9 +173,16 @@ module.exports = {
   callForm,
   entries,
   entryOf,
+  hasGradients,
+  inputsDigest,
+  keysOf,
   LAYOUTS,
   mutatedInputs,
+  NAMESPACES,
   ops,
+  PLAIN_FORMS,
+  partsOf,
+  seededValues,
   table,
   tensorsIn,
   valuesOf,

@@ -1,22 +1,53 @@
 const { existsSync } = require('node:fs');
 const rl = require('rushlight');
-const { expectClose, expectNoLeak } = require('../support');
+const { expectClose, expectError, expectNoLeak } = require('../support');
 const { expectSameResult, gradientsOf, leavesOf, weightedSum } = require('./checks');
-const { build, call, callForm, entries, entryOf, mutatedInputs, ops, table } = require('./table');
+const {
+  build,
+  call,
+  callForm,
+  entries,
+  entryOf,
+  hasGradients,
+  keysOf,
+  mutatedInputs,
+  ops,
+  PLAIN_FORMS,
+  partsOf,
+  table,
+} = require('./table');
 
-test('every op has samples, and every entry is for an op', () => {
+function namesOfOpsThatSamplesReach() {
+  const profile = rl.profiler.profile(() => {
+    for (const op of table) {
+      for (const sample of op.samples) {
+        rl.scope(() => {
+          const { args, inputs } = build(sample, { grad: true });
+          const result = call(op, args);
+          gradientsOf(result, leavesOf(inputs), { createGraph: true });
+        });
+      }
+    }
+  });
+  return new Set(profile.events().map((event) => event.name));
+}
+
+test('every op has samples or is reached by some, and every entry is for an op', () => {
+  const reached = namesOfOpsThatSamplesReach();
   const isCovered = (op) => {
     const entry = entryOf(op) ?? {};
     if (op.forms.length > 0) return entry.samples?.length > 0;
-    return entry.calledBy ? entry.calledBy in entries : existsSync(entry.testedIn ?? '');
+    return reached.has(op.name) || existsSync(entry.testedIn ?? '');
   };
   expect(ops.filter((op) => !isCovered(op)).map((op) => op.id)).toEqual([]);
-  expect(Object.keys(entries).filter((id) => !ops.some((op) => op.id === id))).toEqual([]);
+  expect(Object.keys(entries).filter((id) => !ops.some((op) => keysOf(op).includes(id)))).toEqual(
+    [],
+  );
 });
 
 function numericGradient(leaf, evaluate) {
   const step = 1e-6;
-  const flat = leaf.detach().view(-1);
+  const flat = partsOf(leaf.detach()).view(-1);
   return flat.tolist().map((value, i) => {
     const element = flat.select(0, i);
     const [above, below] = [step, -step].map((offset) => {
@@ -43,7 +74,7 @@ describe.each(table.map((op) => [op.id, op]))('%s', (_, op) => {
         if (!mutated.includes(inputs[i].tensor))
           expectSameResult(inputs[i].tensor, tensor, { rtol: 0, atol: 0 });
       }
-      for (const form of ['function', 'functional', 'method']) {
+      for (const form of PLAIN_FORMS) {
         if (!op.forms.includes(form) || (form === 'method' && !(args[0] instanceof rl.Tensor)))
           continue;
         expectSameResult(callForm(op, form, build(sample).args), result, { rtol: 0, atol: 0 });
@@ -86,6 +117,33 @@ describe.each(table.map((op) => [op.id, op]))('%s', (_, op) => {
         // Random ops draw other numbers for another dtype.
         if (!op.random) expectClose(narrow.gradients[i], expected, { rtol: 1e-3, atol: 1e-4 });
       }
+    }),
+  );
+
+  test(
+    'gives the same gradients when the backward pass is recorded',
+    forEachSample((sample) => {
+      for (const dtype of ['float64', 'float32']) {
+        const [plain, recorded] = [false, true].map((createGraph) => {
+          const { args, inputs } = build(sample, { dtype, grad: true });
+          return gradientsOf(call(op, args), leavesOf(inputs), { createGraph });
+        });
+        expectSameResult(recorded, plain);
+      }
+    }),
+  );
+
+  test(
+    op.onlyFirstOrder ? 'refuses a second derivative' : 'passes gradgradcheck',
+    forEachSample((sample) => {
+      const { args, inputs } = build(sample, { dtype: 'float64', grad: true });
+      const leaves = leavesOf(inputs);
+      const isFloat = (t) => t instanceof rl.Tensor && hasGradients(t);
+      if (leaves.length === 0 || ![call(op, args)].flat().some(isFloat)) return;
+      const check = () =>
+        rl.autograd.gradgradcheck(() => call(op, args), leaves, { rtol: 1e-5, atol: 1e-6 });
+      if (op.onlyFirstOrder) expectError(check, 'AUTOGRAD', /no derivative of its own/);
+      else expect(check()).toBe(true);
     }),
   );
 });

@@ -11,7 +11,7 @@ const newOptimizer = () =>
 function follow(scheduler, values) {
   return values.map((metric) => {
     const row = [...scheduler.getLastLr(), scheduler.optimizer.paramGroups[0].momentum];
-    scheduler.step(metric);
+    scheduler.step(scheduler instanceof lr.ReduceLROnPlateau ? metric : undefined);
     return row;
   });
 }
@@ -38,6 +38,11 @@ const schedules = [
     },
     reference.sequential,
   ],
+  [
+    'ChainedScheduler',
+    (o) => new lr.ChainedScheduler([new lr.ConstantLR(o, 0.5, 2), new lr.ExponentialLR(o, 0.9)]),
+    reference.chained,
+  ],
 ];
 
 describe.each(schedules)('%s', (_name, make, expected) => {
@@ -59,6 +64,17 @@ describe.each(schedules)('%s', (_name, make, expected) => {
       expect(follow(second, metrics.slice(steps))).toEqual(rest);
     }
   });
+});
+
+test('warm restarts go to any epoch, and resume from there', () => {
+  const [first, second] = [0, 1].map(
+    () => new lr.CosineAnnealingWarmRestarts(newOptimizer(), 2, 2),
+  );
+  first.step(2 + 4 / 3);
+  expectClose(first.getLastLr(), [0.075, 0.75]);
+  second.loadStateDict(first.stateDict());
+  for (const scheduler of [first, second]) scheduler.step();
+  expect(second.getLastLr()).toEqual(first.getLastLr());
 });
 
 test('two schedulers on one optimizer multiply', () => {

@@ -1,57 +1,24 @@
 const { spawn } = require('node:child_process');
-const { readFileSync, writeFileSync } = require('node:fs');
 const { stripVTControlCharacters } = require('node:util');
-const { gzipSync } = require('node:zlib');
-const { buildSync } = require('esbuild');
-const webpack = require('webpack');
 const { launchChromium, serve } = require('../browser/harness');
-const { inApp, mainTool, run, trained } = require('./support');
+const { buildWithEsbuild, buildWithVite, buildWithWebpack, writePage } = require('./bundlers');
+const { inApp, mainTool, trained } = require('./support');
 
-const DOWNLOAD_LIMIT = 250_000;
 const LIBRARY = '/node_modules/rushlight/dist/browser/index.mjs';
 const STRICT_POLICY = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
 const OPEN_TO_ALL = { 'Access-Control-Allow-Origin': '*' };
 
 let browser;
 
-function writePage(file, script, type = 'module') {
-  const html = `<!doctype html><link rel="icon" href="data:,"><script type="${type}" src="${script}"></script>`;
-  writeFileSync(inApp(file), html);
-}
-
-async function buildWithWebpack(entry, folder) {
-  const options = { mode: 'production', context: inApp(), entry, output: { path: inApp(folder) } };
-  const stats = await new Promise((resolve, reject) => {
-    webpack(options, (error, result) => (error ? reject(error) : resolve(result)));
-  });
-  const { errors, warnings } = stats.toJson();
-  // webpack's hint about large files counts bytes before gzip.
-  const faults = warnings.filter(({ message }) => !/size limit|recommendations/.test(message));
-  expect([...errors, ...faults]).toEqual([]);
-  writePage(`${folder}/index.html`, 'main.js', 'text/javascript');
-}
-
-function buildWithEsbuild(entry, folder) {
-  const options = { bundle: true, outfile: inApp(folder, 'main.js'), logLevel: 'silent' };
-  expect(buildSync({ entryPoints: [inApp(entry)], ...options }).warnings).toEqual([]);
-  writePage(`${folder}/index.html`, 'main.js', 'text/javascript');
-}
-
-async function buildWithVite(folder) {
-  const { stderr } = await run(mainTool('vite'), ['build', '--base=./', '--outDir', folder]);
-  expect(stderr).toBe('');
-}
-
-/** Opens a page and waits for its report. Also gives what it complained of and what it fetched. */
+/** Opens a page and waits for its report. Also gives what it complained of. */
 async function open(url, query) {
   const page = await browser.newPage();
-  const [messages, fetched] = [[], []];
+  const messages = [];
   page.on('console', (line) => /warning|error/.test(line.type()) && messages.push(line.text()));
   page.on('pageerror', (error) => messages.push(String(error)));
-  page.on('request', (request) => fetched.push(new URL(request.url()).pathname));
   try {
     await page.goto(`${url}?${new URLSearchParams(query)}`);
-    return { report: await page.evaluate(() => globalThis.report), messages, fetched };
+    return { report: await page.evaluate(() => globalThis.report), messages };
   } finally {
     await page.close();
   }
@@ -69,7 +36,7 @@ async function expectToTrain(path, options) {
 }
 
 const BUILDS = {
-  vite: buildWithVite,
+  vite: (folder) => buildWithVite('page.mjs', folder),
   webpack: (folder) => buildWithWebpack('./page.mjs', folder),
   'webpack-require': (folder) => buildWithWebpack('./page.cjs', folder),
   esbuild: (folder) => buildWithEsbuild('page.mjs', folder),
@@ -77,7 +44,6 @@ const BUILDS = {
 };
 
 beforeAll(async () => {
-  writePage('index.html', './page.mjs');
   writePage('plain.html', 'plain.mjs');
   writePage('in-worker.html', 'in-worker.mjs');
   for (const [name, build] of Object.entries(BUILDS)) await build(`sub/path/${name}`);
@@ -129,18 +95,4 @@ test("Vite's development server", async () => {
   } finally {
     vite.kill();
   }
-});
-
-test.each([
-  ['/plain.html', { workers: 1 }],
-  ['/sub/path/vite/', { workers: 0 }],
-  ['/sub/path/vite/', { workers: 0, relaxedSimd: false }],
-  ['/sub/path/webpack/', { workers: 0 }],
-])('%s with %j stays within the download limit', async (path, query) => {
-  const { report, fetched } = await visit(path, { isolated: true, query });
-  expect(report).toEqual(trained(2));
-  const scripts = [...new Set(fetched)].filter((file) => /\.m?js$/.test(file));
-  const bytes = scripts.reduce((sum, file) => sum + gzipSync(readFileSync(inApp(file))).length, 0);
-  process.stdout.write(`${path} ${JSON.stringify(query)} downloads ${bytes} bytes gzipped\n`);
-  expect(bytes).toBeLessThanOrEqual(DOWNLOAD_LIMIT);
 });

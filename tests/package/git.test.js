@@ -33,7 +33,7 @@ test(
     writeFileSync(join(cwd, 'package.json'), '{"private": true}');
     await npmInstall(`git+file://${repository}`, { cwd, timeout: BUILD_MS });
 
-    for (const file of ['types/index.d.mts', 'browser/core.mjs', 'node/core-relaxed.js']) {
+    for (const file of ['types/index.d.mts', 'browser/core-relaxed.mjs', 'node/core-relaxed.js']) {
       expect(existsSync(join(cwd, 'node_modules/rushlight/dist', file))).toBe(true);
     }
     const { stdout } = await run(process.execPath, ['node.mjs'], { cwd });

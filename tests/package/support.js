@@ -1,5 +1,6 @@
 const { execFile } = require('node:child_process');
 const { join } = require('node:path');
+const { stripVTControlCharacters } = require('node:util');
 
 const ROOT = join(__dirname, '../..');
 
@@ -14,16 +15,25 @@ const userEnvironment = () =>
 /** Runs a program until it exits by itself, and gives its output. A failure shows all of it. */
 const run = (program, args, { cwd = process.env.APP, timeout = 150_000 } = {}) =>
   new Promise((resolve, reject) => {
-    execFile(program, args, { cwd, timeout, env: userEnvironment() }, (error, stdout, stderr) =>
-      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve({ stdout, stderr }),
-    );
+    execFile(program, args, { cwd, timeout, env: userEnvironment() }, (error, ...output) => {
+      // Where CI is set, tools such as Vite colour their output even into a pipe.
+      const [stdout, stderr] = output.map(stripVTControlCharacters);
+      if (error) reject(new Error(`${error.message}\n${stdout}`));
+      else resolve({ stdout, stderr });
+    });
   });
 
 const npmInstall = (source, options) =>
   run('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], options);
 
 /** What app/train.mjs reports when all went well. */
-const trained = (threads) => ({ learned: true, restored: true, profiled: true, threads });
+const trained = (threads) => ({
+  learned: true,
+  restored: true,
+  profiled: true,
+  onnx: true,
+  threads,
+});
 
 module.exports = {
   ROOT,

@@ -33,7 +33,13 @@ test.each([
 });
 
 test('attw finds no problem', async () => {
-  const { stdout } = await run(ownTool('attw'), ['--no-definitely-typed', process.env.TARBALL]);
+  const { stdout } = await run(ownTool('attw'), [
+    process.env.TARBALL,
+    '--no-definitely-typed',
+    '--entrypoints',
+    '.',
+    './onnx',
+  ]);
   expect(stdout).toContain('No problems found');
 });
 

@@ -137,6 +137,31 @@ test('3x3 layers wide enough for the Winograd transform equal the definition', (
   );
 });
 
+test('strided layers wide enough to scatter their windows equal the definition', () => {
+  checkLayers(
+    {
+      batch: between(1, 9),
+      groups: between(1, 2),
+      inputs: fc.constantFrom(3, 8, 19),
+      outputs: fc.constant(12),
+      size: pair(between(6, 13)),
+      kernel: pair(between(2, 6)),
+      stride: pair(between(2, 3)),
+      padding: pair(between(0, 5)),
+    },
+    25,
+  );
+  checkLayer({ batch: 5, inputs: 21, outputs: 3, size: [4, 4], kernel: [4, 4], padding: [0, 0] });
+  checkLayer({
+    inputs: 4,
+    outputs: 12,
+    size: [1, 450],
+    kernel: [1, 9],
+    stride: [1, 2],
+    padding: [0, 4],
+  });
+});
+
 test('depthwise 3x3 layers equal the definition', () => {
   checkLayers(
     {
@@ -154,6 +179,11 @@ test('depthwise 3x3 layers equal the definition', () => {
 
 test.each([
   ['blocks of Winograd patches', { batch: 2, inputs: 16, outputs: 17, size: [23, 26] }],
+  ['blocks of a Winograd gradient', { batch: 2, inputs: 97, outputs: 65, size: [9, 10] }],
+  [
+    'parts of a Winograd gradient',
+    { batch: 3, groups: 2, inputs: 11, outputs: 16, size: [19, 21] },
+  ],
   ['blocks of Winograd targets', { inputs: 24, outputs: 250, size: [8, 8] }],
   [
     'a stem',
@@ -213,6 +243,18 @@ test('a wide 3x3 layer in float32 is close to float64', () => {
   const w = uniform([32, 256, 3, 3], -0.03, 0.03);
   const exact = F.conv2d(x.to('float64'), w.to('float64'), { padding: 1 });
   expectClose(F.conv2d(x, w, { padding: 1 }), exact, { rtol: 3e-5, atol: 1e-5 });
+});
+
+test('the weight gradient of a wide 3x3 layer in float32 is close to float64', () => {
+  rl.manualSeed(1);
+  // The batch is padded in two parts.
+  const [x, grad] = [rl.rand(9, 16, 62, 62), rl.randn(9, 8, 62, 62)];
+  const [got, exact] = ['float32', 'float64'].map((dtype) => {
+    const w = rl.zeros([8, 16, 3, 3], { dtype, requiresGrad: true });
+    F.conv2d(x.to(dtype), w, { padding: 1 }).backward(grad.to(dtype));
+    return w.grad;
+  });
+  expectClose(got, exact, { rtol: 0, atol: 3e-6 * exact.abs().max().item() });
 });
 
 test("'same' puts the odd element of padding last", () => {

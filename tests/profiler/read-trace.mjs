@@ -1,9 +1,10 @@
-// Reads a trace from standard input with Chrome DevTools' trace engine, and prints its tree.
+// Reads a trace from standard input with Chrome DevTools' trace engine, and prints its tree
+// and its arrows.
 import { json } from 'node:stream/consumers';
 import { Handlers, Processor } from '@paulirish/trace_engine';
 
-const { Meta, Renderer, Samples, NetworkRequests } = Handlers.ModelHandlers;
-const processor = new Processor.TraceProcessor({ Meta, Renderer, Samples, NetworkRequests });
+const { Meta, Renderer, Samples, NetworkRequests, Flows } = Handlers.ModelHandlers;
+const processor = new Processor.TraceProcessor({ Meta, Renderer, Samples, NetworkRequests, Flows });
 await processor.parse((await json(process.stdin)).traceEvents, {});
 
 const spans = (nodes) =>
@@ -14,4 +15,6 @@ const spans = (nodes) =>
 const threads = [...processor.data.Renderer.processes.values()].flatMap((p) => [
   ...p.threads.values(),
 ]);
-console.log(JSON.stringify(threads.flatMap(({ tree }) => spans(tree?.roots ?? []))));
+const tree = threads.flatMap(({ tree }) => spans(tree?.roots ?? []));
+const arrows = processor.data.Flows.flows.map((flow) => flow.map(({ name }) => name));
+console.log(JSON.stringify({ tree, arrows }));

@@ -4,11 +4,11 @@ const rl = require('rushlight');
 const { profile, recordFunction } = rl.profiler;
 const NAME = 'a"b\n</script><img src=x>\\ \u2028 é';
 
-function record() {
+function record(ticksAtOnce = 1) {
   const w = rl.ones(2, 2, { requiresGrad: true });
   const realNow = performance.now;
   let ticks = 0;
-  performance.now = () => ticks++ / 8;
+  performance.now = () => Math.floor(ticks++ / ticksAtOnce) / 8;
   try {
     const step = () => recordFunction(NAME, () => w.mul(w).sum()).backward();
     return profile(step, { recordShapes: true, profileMemory: true });
@@ -17,12 +17,27 @@ function record() {
   }
 }
 
+function readInDevTools(profiler) {
+  const input = profiler.exportChromeTrace();
+  return JSON.parse(execFileSync(process.execPath, [`${__dirname}/read-trace.mjs`], { input }));
+}
+
+test.each([1, 7, Infinity])(
+  'DevTools binds the arrows if the clock moves every %d readings',
+  (n) => {
+    const profiler = record(n);
+    const { tree, arrows } = readInDevTools(profiler);
+    expect(arrows.sort()).toEqual([
+      ['mul', 'MulBackward'],
+      ['sum', 'SumBackward'],
+    ]);
+    expect(tree[0].slice(2).map(([name]) => name)).toEqual(['mul', 'sum']);
+  },
+);
+
 test("Chrome DevTools' trace engine reads the same events", () => {
   const profiler = record();
-  const input = profiler.exportChromeTrace();
-  const read = JSON.parse(
-    execFileSync(process.execPath, [`${__dirname}/read-trace.mjs`], { input }),
-  );
+  const read = readInDevTools(profiler).tree;
   const treeOf = (event) => [event.traceName, event.cpuTimeTotal, ...event.cpuChildren.map(treeOf)];
   const roots = profiler.events().filter((event) => !event.cpuParent && event.name !== '[memory]');
   expect(read).toEqual(roots.map(treeOf));

@@ -1,5 +1,5 @@
 """Prints the minimax polynomials of src/kernels/vector_math.c, with their errors in ulp."""
-from math import cos, erf, erfc, exp, expm1, log, log1p, log2, pi, sin, sqrt
+from math import atan, atanh, cos, erf, erfc, exp, expm1, log, log1p, log2, pi, sin, sqrt
 
 import numpy as np
 
@@ -42,3 +42,5 @@ fit(
 eighth = (pi / 4 * 1.01) ** 2
 fit("sin", lambda s: (sin(sqrt(s)) / sqrt(s) - 1) / s, lambda s: s, 1e-4, eighth, 2)
 fit("cos", lambda s: (cos(sqrt(s)) - 1) / s, lambda s: s, 1e-4, eighth, 3)
+fit("atan", lambda s: (atan(sqrt(s)) / sqrt(s) - 1) / s, lambda s: s * sqrt(s) / atan(sqrt(s)), 1e-4, 1, 7)
+fit("atanh", lambda s: (atanh(sqrt(s)) / sqrt(s) - 1) / s, lambda s: s, 1e-4, 1 / 9, 3)

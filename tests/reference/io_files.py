@@ -106,11 +106,8 @@ safetensors("dtypes.safetensors", {
 safetensors("odd.safetensors", {k: torch.from_numpy(v) for k, v in {**odd_keys, **odd_shapes}.items()})
 
 np.save(FOLDER / "object.npy", np.array([{}, 1]))
-np.save(FOLDER / "complex.npy", np.array([1j]))
 np.save(FOLDER / "records.npy", np.zeros(1, [("x", "f4")]))
 np.save(FOLDER / "strings.npy", np.array(["a"]))
 np.save(FOLDER / "uint64.npy", np.array([2**63], "uint64"))
-torch.save({"weight": torch.ones(2)}, FOLDER / "model.pt")
-torch.save({"weight": torch.ones(2)}, FOLDER / "legacy.pt", _use_new_zipfile_serialization=False)
 
 (FOLDER / "expected.json").write_text(json.dumps(expected) + "\n")

@@ -1,4 +1,4 @@
-"""Writes tests/fixtures/nn/cases.json: what PyTorch gives for layers and functions.
+"""Writes cases.json and utils.json in tests/fixtures/nn: what PyTorch gives for layers and functions.
 
 Inputs, weights and output gradients come from `values`, which tests/nn/cases.js repeats, so only the
 answers are stored. Run it from the project's root.
@@ -80,8 +80,8 @@ def answer(function, inputs, parameters=()):
     }
 
 
-def layer(spec, inputs, training=True):
-    module = build(spec, []).train(training)
+def layer(spec, inputs, training=True, module=None):
+    module = (build(spec, []) if module is None else module).train(training)
     with torch.no_grad():
         for i, parameter in enumerate(module.parameters()):
             parameter.copy_(values(parameter.shape, 100 + i))
@@ -102,6 +102,7 @@ F, Y = False, True
 IMAGE, SIGNAL, ROWS = P(T(2, 2, 3, 4)), P(T(2, 2, 5)), P(T(2, 4))
 CAUSAL = B([[F, Y, Y], [F, F, Y], [F, F, F]])
 PADDING = B([[F, F, Y], [F, F, F]])
+VOLUME, SIGNS = P(T(1, 2, 3, 2, 3)), I([1, -1, -1, 1])
 LABELS = P(T(3, 4), I([2, 0, 3]))
 
 CASES = [
@@ -195,7 +196,91 @@ CASES = [
     function("interpolate", T(1, 2, 7), 3, mode="area"),
     function("interpolate", T(1, 1, 3, 7), [5, 3], mode="nearest-exact"),
     function("interpolate", T(1, 1, 3, 7), [5, 3]),
+    layer(M("Conv3d", 2, 2, [2, 1, 2], [2, 1, 1], 1, groups=2), VOLUME),
+    layer(M("Conv3d", 2, 1, 2, padding="same", padding_mode="replicate", bias=False), VOLUME),
+    layer(M("ConvTranspose3d", 2, 1, 2, [2, 1, 1], [1, 0, 1], [1, 0, 0]), VOLUME),
+    layer(M("ConvTranspose3d", 1, 1, 2, 2), P(T(1, 1, 1, 2), output_size=[3, 2, 5])),
+    layer(M("BatchNorm3d", 2), VOLUME),
+    layer(M("InstanceNorm3d", 2, affine=True, track_running_stats=True), P(T(2, 2, 1, 3))),
+    layer(M("LocalResponseNorm", 2, 0.5), SIGNAL),
+    layer(M("MaxPool3d", 2, ceil_mode=True), VOLUME),
+    layer(M("AvgPool3d", 2, 1, divisor_override=3), VOLUME),
+    layer(M("AdaptiveAvgPool3d", [2, None, 1]), VOLUME),
+    layer(M("AdaptiveMaxPool1d", 2, True), SIGNAL),
+    layer(M("AdaptiveMaxPool2d", [None, 3]), IMAGE),
+    layer(M("AdaptiveMaxPool3d", 2, return_indices=True), VOLUME),
+    layer(M("MaxUnpool2d", 2), P(T(1, 1, 2), I([[[5, 3]]]), output_size=[2, 5])),
+    *[layer(M(name), ROWS) for name in "Tanhshrink Softsign Softmin PReLU".split()],
+    *[layer(M(name, 0.3), ROWS) for name in "CELU Hardshrink Softshrink".split()],
+    layer(M("Threshold", 0.1, -3.0), ROWS),
+    layer(M("PReLU", 2), SIGNAL),
+    *[layer(M(name, 0.3), VOLUME, training=False) for name in "Dropout3d AlphaDropout".split()],
+    *[layer(M(f"{kind}Pad3d", [1, 0, 0, 1, 1, -1]), P(T(1, 3, 2, 2))) for kind in "Zero Reflection Replication Circular".split()],
+    layer(M("ConstantPad3d", 1, 2.5), P(T(1, 1, 2))),
+    layer(M("Unfold", 2, [1, 2], stride=[1, 2]), IMAGE),
+    layer(M("Fold", [3, 2], [2, 1], padding=[0, 1], stride=[1, 2]), P(T(1, 4, 4))),
+    layer(M("PixelShuffle", 2), P(T(4, 1, 2))),
+    layer(M("PixelUnshuffle", 2), P(T(1, 2, 4))),
+    layer(M("ChannelShuffle", 2), P(T(1, 4, 2))),
+    layer(M("Bilinear", 3, 2, 2), P(T(2, 3), T(2, 2))),
+    layer(M("EmbeddingBag", 4, 2, padding_idx=-1), P(I([[0, 3], [1, 2]]))),
+    layer(M("EmbeddingBag", 4, 2, mode="sum", include_last_offset=True), P(I([0, 3, 1]), I([0, 2, 3]), T(3))),
+    layer(M("PairwiseDistance", 3, keepdim=True), P(T(2, 4), T(2, 4))),
+    layer(M("MarginRankingLoss", 0.5), P(T(4), T(4), SIGNS)),
+    layer(M("CosineEmbeddingLoss", -0.5, reduction="none"), P(T(4, 2), T(4, 2), SIGNS)),
+    layer(M("HingeEmbeddingLoss"), P(T(4), SIGNS)),
+    layer(M("TripletMarginLoss", 0.5, 1, swap=True), P(T(3, 2), T(3, 2), T(3, 2))),
+    layer(M("MultiMarginLoss", 2, 0.5, W(4)), LABELS),
+    layer(M("SoftMarginLoss", reduction="sum"), P(T(4), W(4))),
+    layer(M("MultiLabelSoftMarginLoss", W(4)), P(T(2, 4), U(2, 4))),
+    layer(M("PoissonNLLLoss", False, eps=0.1), P(U(4), U(4))),
+    layer(M("GaussianNLLLoss", full=True, eps=0.5), P(T(2, 3), T(2, 3), U(2, 3))),
+    layer(
+        M("Transformer", 4, 2, 1, 1, 2, 0.0, batch_first=True, norm_first=True),
+        P(T(2, 3, 4), T(2, 3, 4), tgt_mask=CAUSAL, src_key_padding_mask=PADDING, memory_key_padding_mask=PADDING),
+    ),
 ]
 
-with open("tests/fixtures/nn/cases.json", "w") as file:
-    file.write("[\n" + ",\n".join(json.dumps(case, separators=(",", ":")) for case in CASES) + "\n]\n")
+
+
+def packed(spec, lengths, state=None, **options):
+    """A recurrent layer between packing and padding. tests/nn/reference.test.js has the same."""
+    class Packed(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner = build(spec, [])
+
+        def forward(self, input, hx=None):
+            sequence = nn.utils.rnn.pack_padded_sequence(input, lengths, **options)
+            output, end = self.inner(sequence, hx)
+            return output, nn.utils.rnn.pad_packed_sequence(output, options.get("batch_first", False), 7.0, 5), end
+
+    shape = [len(lengths), 4] if options.get("batch_first") else [4, len(lengths)]
+    inputs = P(T(*shape, spec["args"][0]), *([state] if state else []))
+    return layer(spec, inputs, module=Packed()) | {"lengths": lengths, "packing": camel_keys(options)}
+
+
+def parametrized(name, spec, inputs, training=True, **options):
+    module = getattr(nn.utils.parametrizations, snake(name))(build(spec, []), **options)
+    for i, buffer in enumerate(module.buffers()):
+        buffer.copy_(values(buffer.shape, 200 + i))
+    return layer(spec, inputs, training, module) | {"parametrization": name, "settings": camel_keys(options)}
+
+
+UTILS_CASES = [
+    packed(M("GRU", 2, 2), [4, 2, 2]),
+    packed(M("RNN", 2, 2, bidirectional=True), [1, 3, 2], T(2, 3, 2), enforce_sorted=False),
+    packed(M("LSTM", 1, 2, 2, bidirectional=True), [2, 4, 1], [T(4, 3, 2), T(4, 3, 2)], batch_first=True, enforce_sorted=False),
+    packed(M("LSTM", 2, 2, proj_size=1), [3, 1]),
+    parametrized("weightNorm", M("Linear", 4, 3), ROWS),
+    parametrized("weightNorm", M("Conv1d", 2, 2, 3), SIGNAL, dim=2),
+    parametrized("weightNorm", M("Linear", 4, 3, False), ROWS, dim=None),
+    parametrized("spectralNorm", M("Linear", 4, 3), ROWS, n_power_iterations=2),
+    parametrized("spectralNorm", M("ConvTranspose1d", 2, 3, 2), SIGNAL),
+    parametrized("spectralNorm", M("Conv1d", 2, 3, 2), SIGNAL, training=False),
+    parametrized("spectralNorm", M("LayerNorm", 4), ROWS),
+]
+
+for name, cases in {"cases": CASES, "utils": UTILS_CASES}.items():
+    with open(f"tests/fixtures/nn/{name}.json", "w") as file:
+        file.write("[\n" + ",\n".join(json.dumps(case, separators=(",", ":")) for case in cases) + "\n]\n")

@@ -34,7 +34,7 @@ test.each([
   [() => x.add(), 'INVALID_ARGUMENT', /add: other is missing/],
   [() => x.add([1, 2, 3]), 'INVALID_ARGUMENT', /other must be a tensor or a number/],
   [() => x.add(1, 2), 'INVALID_ARGUMENT', /too many; pass alpha/],
-  [() => x.to('float16'), 'DTYPE', /'float16'/],
+  [() => x.to('float8'), 'DTYPE', /'float8'/],
   [() => x.view(4), 'SHAPE', /\[4\] does not fit the 6 elements/],
   [() => x.div(0, { roundingMode: 'floor' }), 'INVALID_ARGUMENT', /division by zero/],
   [() => x.add_(0.5), 'DTYPE', /result is float32.*int64/],

@@ -1,4 +1,3 @@
-// In Node, layers, optimizers, data and files are loaded at their first use.
 const rl = require('rushlight');
 
 test.each([

@@ -66,7 +66,10 @@ describe('against NumPy', () => {
         const written = x.clone().indexPut_(items, value, accumulate);
         const grads = rl.autograd.grad(written, [x, value], counting(shape));
         const kept = flat(x).map((at) => (accumulate || !selected.values.includes(at) ? at : 0));
-        expect(grads.map(flat)).toEqual([kept, selected.values]);
+        const stored = selected.values.map((at, i, all) =>
+          accumulate || all.lastIndexOf(at) === i ? at : 0,
+        );
+        expect(grads.map(flat)).toEqual([kept, stored]);
       }
     }),
   );

@@ -27,7 +27,10 @@ module.exports = {
     [I([4]), I([4])],
   ],
   div: [...quotients, [T([5]), positive([5]), { roundingMode: 'trunc' }]],
-  floor_divide: quotients,
+  floor_divide: {
+    torch: "lambda a, b: torch.div(a, b, rounding_mode='floor')",
+    samples: quotients,
+  },
   fmod: quotients,
   remainder: quotients,
   sum: [[T([2, 3, 4])], [T([2, 3, 4]), [0, 2], true], [T([3, 40]), 1], [B([2, 3]), 0]],

@@ -16,6 +16,4 @@ module.exports = {
   conv_transpose2d: [
     [T([1, 2, 2, 3]), T([2, 1, 2, 2]), T([2]), { stride: [3, 2], padding: [0, 1], groups: 2 }],
   ],
-  conv_input_grad: { calledBy: 'conv2d' },
-  conv_weight_grad: { calledBy: 'conv2d' },
 };

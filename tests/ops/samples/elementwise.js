@@ -61,6 +61,9 @@ module.exports = {
   ...each('leaky_relu_with_flag elu_with_flag', [[wide, 0.2, false]]),
   hardtanh_with_flag: [[wide, -1.1, 2.1, false]],
   softplus: [[wide], [wide, 2, 5.1]],
-  gelu: [[wide], [wide, 'tanh']],
+  gelu: {
+    torch: "lambda x, approximate='none': F.gelu(x, approximate=approximate)",
+    samples: [[wide], [wide, 'tanh']],
+  },
   glu: [[T([3, 4])], [T([2, 3]), 0]],
 };

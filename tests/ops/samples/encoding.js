@@ -10,8 +10,9 @@ module.exports = {
     needsDenseInput: true,
     samples: [
       [I([2, 3], { dtype: 'int32' }), 1, bytes(8), 2, true, 'unsigned'],
+      [I([2], { dtype: 'complex64' }), 0, bytes(16), 8, true, 'same'],
       [I([4], { dtype: 'int32' }), 0, bytes(4), 1, false, 'e4m3'],
     ],
   },
-  crc32: { testedIn, samples: [[bytes(11), 7]] },
+  crc32: { testedIn, samples: [[bytes(43), 7]] },
 };

@@ -57,11 +57,14 @@ module.exports = {
     [I([4], { high: 4 }), 0, I([4], { high: 4 })],
     [T([]), 0, V(0)],
   ],
-  scatter: [
-    [T([3, 3]), 1, picks, T([3, 3])],
-    [T([3, 3]), 0, picks, 1.5],
-    [I([3], { high: 3 }), 0, V([2, 0, 1]), I([3], { high: 3 })],
-  ],
+  scatter: {
+    torch: 'scatter',
+    samples: [
+      [T([3, 3]), 1, picks, T([3, 3])],
+      [T([3, 3]), 0, picks, 1.5],
+      [I([3], { high: 3 }), 0, V([2, 0, 1]), I([3], { high: 3 })],
+    ],
+  },
   scatter_value: [[T([3, 3]), 0, picks, { value: 1.5 }]],
   scatter_add: [
     [T([3]), 0, V([1, 1, 0, 1]), T([4])],
@@ -76,16 +79,25 @@ module.exports = {
     [I([2, 3]), 1, V([1, 1]), I([2, 2]), { alpha: -2 }],
   ],
   index_copy: [[T([3, 9]), 0, V([2, 0]), T([2, 9])]],
-  index_fill: [
-    [T([2, 3]), 1, V([-1, 0]), T([])],
-    [I([3]), 0, V([1]), 7],
-  ],
-  take: [
-    [T([2, 3]), V([5, -1, 0])],
-    [T([2, 3]), I([2, 2], { low: -9, high: 9 }), { axis: 1, mode: 'wrap' }],
-    [T([4]), V([3, 2, -7, 9]), { mode: 'clip' }],
-  ],
-  take_list: [[T([2, 3]), [2, -1], 1]],
+  index_fill: {
+    torch: 'lambda x, dim, index, value: x.index_fill(dim, index % x.size(dim), value)',
+    samples: [
+      [T([2, 3]), 1, V([-1, 0]), T([])],
+      [I([3]), 0, V([1]), 7],
+    ],
+  },
+  take: {
+    torch: 'take',
+    samples: [
+      [T([2, 3]), V([5, -1, 0])],
+      [T([2, 3]), I([2, 2], { low: -9, high: 9 }), { axis: 1, mode: 'wrap' }],
+      [T([4]), V([3, 2, -7, 9]), { mode: 'clip' }],
+    ],
+  },
+  take_list: {
+    torch: 'take',
+    samples: [[T([2, 3]), [2, -1], 1]],
+  },
   take_flat: [[T([2, 3]), { index: V([5, 0]) }]],
   take_along_dim: [
     [T([2, 3]), V([[2, -3]]), 1],
@@ -101,7 +113,11 @@ module.exports = {
   pick: indexTests,
   put: indexTests,
 
-  sort: [[T([3, 4])], [T([4, 2]), 0, true], [I([70])]],
+  sort: {
+    torch:
+      'lambda x, dim=-1, descending=False: x.sort(dim=dim, descending=descending, stable=True)',
+    samples: [[T([3, 4])], [T([4, 2]), 0, true], [I([70])]],
+  },
   argsort: [[T([3, 4], { grad: false }), 0]],
   topk: [
     [T([2, 5]), 2],

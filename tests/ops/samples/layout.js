@@ -20,7 +20,6 @@ module.exports = {
   detach: [[T([3], { grad: false })]],
   clone: [[T([5, 6])], [I([3])]],
   contiguous: [[T([2, 9, 7])]],
-  cast: { calledBy: 'to' },
   to: [
     [T([2, 3]), 'float64'],
     [T([4], { grad: false }), 'int16'],

@@ -25,14 +25,20 @@ module.exports = {
     [T([2, 3]), unit([2, 3]), { reduction: 'batchmean' }],
     [T([5]), T([5]), { reduction: 'none', logTarget: true }],
   ],
-  binary_cross_entropy: [
-    [unit([2, 3]), unit([2, 3])],
-    [unit([2, 3]), unit([2, 3]), unit([3]), { reduction: 'none' }],
-  ],
-  binary_cross_entropy_with_logits: [
-    [T([7]), unit([7])],
-    [T([2, 3]), unit([2, 3]), unit([2, 1]), { posWeight: unit([3]), reduction: 'sum' }],
-  ],
+  binary_cross_entropy: {
+    torch: 'binary_cross_entropy',
+    samples: [
+      [unit([2, 3]), unit([2, 3])],
+      [unit([2, 3]), unit([2, 3]), unit([3]), { reduction: 'none' }],
+    ],
+  },
+  binary_cross_entropy_with_logits: {
+    torch: 'binary_cross_entropy_with_logits',
+    samples: [
+      [T([7]), unit([7])],
+      [T([2, 3]), unit([2, 3]), unit([2, 1]), { posWeight: unit([3]), reduction: 'sum' }],
+    ],
+  },
   cosine_similarity: [
     [T([2, 3]), T([2, 3])],
     [T([2, 1, 3]), T([2, 1]), -1],

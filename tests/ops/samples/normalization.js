@@ -19,11 +19,15 @@ module.exports = {
     [T([2, 2, 5]), { weight: T([2]), bias: T([2]) }],
     [T([2, 2, 3]), means(2), variances(2), { useInputStats: false }],
   ],
-  layer_norm: [
-    [T([3, 9]), [9], T([9]), T([9])],
-    [T([2, 2, 3]), [2, 3]],
-    [T([2, 5]), 5, { bias: T([5]) }],
-  ],
+  track_instances: { testedIn: 'tests/numerics/norms.test.js' },
+  layer_norm: {
+    torch: 'lambda x, shape, *a, **k: F.layer_norm(x, np.atleast_1d(shape).tolist(), *a, **k)',
+    samples: [
+      [T([3, 9]), [9], T([9]), T([9])],
+      [T([2, 2, 3]), [2, 3]],
+      [T([2, 5]), 5, { bias: T([5]) }],
+    ],
+  },
   rms_norm: [
     [T([3, 6]), [6], T([6])],
     [T([2, 3]), [3], { eps: 0.1 }],

@@ -10,7 +10,11 @@ const alongOneDim = [
 const overDims = [[block], [block, [0, 2], true], ...alongOneDim];
 
 module.exports = {
-  ...each('amax amin logsumexp', [...overDims, [I([2, 3]), 0]]),
+  ...each('amax amin', [...overDims, [I([2, 3]), 0]]),
+  logsumexp: {
+    torch: 'lambda x, *dims: x.logsumexp(*dims) if dims else x.flatten().logsumexp(0)',
+    samples: [...overDims, [I([2, 3]), 0]],
+  },
   ...each('argmax argmin prod', [[T([2, 3])], ...alongOneDim, [I([2, 3]), 1, true]]),
   ...each('max min', [[block], [I([4], { dtype: 'int8' })]]),
   ...each('max_dim min_dim cumsum cumprod', [...alongOneDim, [I([2, 3]), 0]]),
@@ -18,6 +22,5 @@ module.exports = {
   ...each('softmax log_softmax', [...alongOneDim, [T([2, 27]), 1]]),
   norm: [[block], ...[0, 1, 2, 3, Infinity, -Infinity].map((p) => [T([2, 3]), p, 1])],
   frobenius_norm: [[block, 'fro', [1, 2], true]],
-  power_norm: { calledBy: 'norm' },
   normalize: [[T([2, 5])], [T([3, 2]), 1, 0]],
 };

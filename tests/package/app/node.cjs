@@ -1,4 +1,7 @@
 const rl = require('rushlight');
+const onnx = require('rushlight/onnx');
 const { train } = require('./train.cjs');
 
-train(rl, { dataset: 'public/dataset.mjs' }).then((report) => console.log(JSON.stringify(report)));
+train(rl, onnx, { dataset: 'public/dataset.mjs' }).then((report) =>
+  console.log(JSON.stringify(report)),
+);

@@ -3,7 +3,9 @@ import { settings } from './settings.mjs';
 import { train } from './train.mjs';
 
 const url = new URLSearchParams(location.search).get('library');
-globalThis.report = import(url).then((rl) => train(rl, settings(rl)));
+globalThis.report = Promise.all([import(url), import(url.replace('index.mjs', 'onnx.mjs'))]).then(
+  ([rl, onnx]) => train(rl, onnx, settings(rl)),
+);
 
 if (typeof document === 'undefined') {
   globalThis.report.then(postMessage, (error) => postMessage(String(error)));

@@ -1,5 +1,17 @@
-/** A short run through threads, a loader, layers, an optimizer, a file and the profiler. */
-export async function train(rl, { dataset, numWorkers = 1, ...initOptions }) {
+// An ONNX model of one node, `y = Relu(x)`.
+const RELU = 'CAg6NQoOCgF4EgF5IgRSZWx1OgASAWdaDwoBeBIKCggIARIECgIIAmIPCgF5EgoKCAgBEgQKAggCQgQKABAN';
+
+async function runsOnnx(rl, onnx) {
+  const model = await onnx.load(Uint8Array.from(atob(RELU), (char) => char.charCodeAt(0)));
+  const { y } = model.forward({ x: rl.tensor([-1, 2]) });
+  return model instanceof rl.nn.Module && rl.equal(y, rl.tensor([0, 2]));
+}
+
+/**
+ * A short run through threads, a loader, layers, an optimizer, a file, the profiler and ONNX.
+ * `dataset` is a module's URL or, where there is no import(), its default export.
+ */
+export async function train(rl, onnx, { dataset, numWorkers = 1, ...initOptions }) {
   const { nn, optim, data, io, profiler } = rl;
   await rl.init({ threads: 2, ...initOptions });
   rl.manualSeed(0);
@@ -11,7 +23,10 @@ export async function train(rl, { dataset, numWorkers = 1, ...initOptions }) {
     new nn.Linear(64, 2),
   );
   const adam = new optim.Adam(model.parameters(), { lr: 0.03 });
-  const samples = await data.fromModule(dataset, { length: 256 });
+  const samples =
+    typeof dataset === 'function'
+      ? dataset({ length: 256 }, { rl })
+      : await data.fromModule(dataset, { length: 256 });
   const loader = new data.DataLoader(samples, { batchSize: 16, shuffle: true, numWorkers });
   const losses = [];
   for await (const [images, labels] of loader) {
@@ -27,6 +42,7 @@ export async function train(rl, { dataset, numWorkers = 1, ...initOptions }) {
     learned: losses.at(-1) < losses[0] / 10,
     restored: rl.equal(io.decode(io.encode(state))['4.weight'], state['4.weight']),
     profiled: profile.events().some(({ name }) => name === 'conv2d'),
+    onnx: await runsOnnx(rl, onnx),
     threads: rl.info().threads,
   };
 }

@@ -1,9 +1,10 @@
 const rl = require('rushlight');
+const onnx = require('rushlight/onnx');
 const { train } = require('./train.cjs');
 
 test('trains', async () => {
-  const report = await train(rl, { dataset: 'public/dataset.mjs' });
-  expect(report).toEqual({ learned: true, restored: true, profiled: true, threads: 2 });
+  const report = await train(rl, onnx, { dataset: 'public/dataset.mjs' });
+  expect(report).toEqual({ learned: true, restored: true, profiled: true, onnx: true, threads: 2 });
 }, 100_000);
 
 test('gives the values and errors of this realm', async () => {

@@ -1,4 +1,5 @@
 import * as rl from 'rushlight';
+import * as onnx from 'rushlight/onnx';
 
 const { nn, optim, data, profiler, debug } = rl;
 const F = nn.functional;
@@ -54,7 +55,11 @@ export function mistakes(x: rl.Tensor): void {
   // @ts-expect-error The option is keepdim.
   x.sum({ keepDims: true });
   // @ts-expect-error There is no such dtype.
-  x.to('float16');
+  x.to('float8');
   // @ts-expect-error The option is lr.
   new optim.SGD([x], { learningRate: 1 });
+}
+
+export async function loadOnnx(path: string): Promise<rl.nn.Module> {
+  return onnx.load(path);
 }

@@ -1,0 +1,3 @@
+import { init, tensor } from 'rushlight';
+
+globalThis.report = init().then(() => tensor([1, 2]).mul(2).sum().item() === 6);
