@@ -1,7 +1,7 @@
 #include "kernels/softmax.h"
 
-#include "ops/elementwise/elementwise.h"
 #include "ops/reduce/reduction.h"
+#include "ops/shorthand.h"
 
 enum { COST_PER_ELEMENT = 4 };
 
@@ -71,7 +71,7 @@ static void grad_rows(void *context, size_t begin, size_t end, int thread) {
 
 static rl_tensor *compose_softmax_backward(rl_call *c) {
   rl_softmax_backward_args *a = c->args;
-  rl_tensor *dots = rl_sum(rl_mul(a->grad, a->output), RL_INTS(a->dim), true, RL_NO_DTYPE);
+  rl_tensor *dots = rl_sum_along(rl_mul(a->grad, a->output), a->dim, true);
   return rl_mul(a->output, rl_sub(a->grad, dots, 1));
 }
 
@@ -120,7 +120,7 @@ static rl_tensor *log_softmax(rl_call *c) { return forward(c, true); }
 
 static void log_softmax_grad(rl_call *c) {
   rl_log_softmax_args *a = c->args;
-  rl_tensor *sums = rl_sum(c->grad, RL_INTS(a->dim), true, RL_NO_DTYPE);
+  rl_tensor *sums = rl_sum_along(c->grad, a->dim, true);
   RL_GRAD(c, a->input, rl_log_softmax_backward(c->grad, c->result, sums));
 }
 

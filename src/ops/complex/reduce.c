@@ -1,5 +1,6 @@
 // The reductions that are not linear in the parts.
 #include "ops/complex/complex.h"
+#include "ops/reduce/reduction.h"
 
 static rl_tensor *factors_of(rl_tensor *input, rl_dtype asked) {
   rl_dtype dtype = rl_dtype_or(asked, input->dtype);
@@ -13,11 +14,7 @@ rl_tensor *rl_prod_complex(rl_call *c) {
   if (!whole && !rl_wrap_dim(&a->dim, a->input->ndim)) return NULL;
   rl_tensor *t = factors_of(a->input, a->dtype);
   if (!t || !t->ndim) return t;
-  rl_dims shape = {.n = 0};
-  for (int d = 0; d < t->ndim; d++) {
-    bool reduced = whole || d == a->dim;
-    if (!reduced || a->keepdim) shape.v[shape.n++] = reduced ? 1 : t->shape[d];
-  }
+  rl_dims shape = rl_reduced_shape(t, whole ? UINT32_MAX : 1u << a->dim, a->keepdim);
   if (!t->numel)
     return rl_add(rl_ones(rl_list(&shape), t->dtype), rl_sum(t, RL_NO_INTS, false, RL_NO_DTYPE), 1);
   int64_t dim = whole ? 0 : a->dim;

@@ -1,6 +1,6 @@
 // Division in its three roundings, and the remainders that go with them.
 #include "ops/complex/complex.h"
-#include "ops/elementwise/elementwise.h"
+#include "ops/shorthand.h"
 
 static double floored_remainder(double x, double y) {
   double rest = fmod(x, y);
@@ -36,10 +36,9 @@ static const rl_loops fmod_loops = {fmod_f32, fmod_f64, fmod_i64};
 static const rl_loops remainder_loops = {remainder_f32, remainder_f64, remainder_i64};
 
 static bool check_no_zeros(rl_tensor *divisor, rl_dtype dtype) {
-  rl_tensor *zeros = rl_any(rl_eq(rl_dense_as(divisor, dtype), rl_int(0)), RL_NO_INTS, false);
-  if (!zeros) return false;
-  RL_REQUIRE(!rl_read_int(zeros), RL_ERR_INVALID_ARGUMENT, "integer division by zero");
-  return true;
+  RL_REQUIRE(!rl_holds_anywhere(rl_is_zero(rl_dense_as(divisor, dtype))), RL_ERR_INVALID_ARGUMENT,
+             "integer division by zero");
+  return !rl_failed();
 }
 
 static rl_tensor *divide(rl_call *c, const rl_loops *loops) {

@@ -1,5 +1,6 @@
 // The short-time Fourier transform and its inverse.
 #include "ops/complex/complex.h"
+#include "ops/shorthand.h"
 
 // Both ops start with the same parameters. This fills in their defaults, and returns the window
 // centred in nFft points.
@@ -112,12 +113,10 @@ static rl_tensor *istft(rl_call *c) {
   rl_tensor *sums = overlap_add(rl_mul(frames, window), a->hop_length, span);
   rl_tensor *weights = rl_expand(rl_square(window), RL_INTS(1, count, n));
   weights = rl_narrow(overlap_add(weights, a->hop_length, span), 1, start, covered);
-  rl_tensor *has_hole = rl_any(rl_lt(rl_abs(weights), rl_float(1e-11)), RL_NO_INTS, false);
-  if (!has_hole) return NULL;
   RL_REQUIRE(
-      !rl_read_int(has_hole), RL_ERR_INVALID_ARGUMENT,
+      !rl_holds_anywhere(rl_lt(rl_abs(weights), rl_float(1e-11))), RL_ERR_INVALID_ARGUMENT,
       "some samples are under no window, or only its zeros; use a shorter hopLength, or center");
-  rl_tensor *signal = rl_div(rl_narrow(sums, 1, start, covered), weights, RL_NO_INT);
+  rl_tensor *signal = rl_quotient(rl_narrow(sums, 1, start, covered), weights);
   if (a->input->ndim == 2) signal = rl_squeeze(signal, RL_INTS(0));
   return rl_pad(signal, RL_INTS(0, length - covered), RL_MODE_CONSTANT, RL_NO_FLOAT);
 }
