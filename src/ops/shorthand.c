@@ -21,6 +21,8 @@ rl_tensor *rl_replaced(rl_tensor *t, rl_tensor *mask, double value) {
   return rl_masked_fill(t, mask, rl_float(value));
 }
 
+rl_tensor *rl_as_divisor(rl_tensor *t) { return rl_replaced(t, rl_is_zero(t), INFINITY); }
+
 bool rl_holds_anywhere(rl_tensor *mask) {
   rl_tensor *found = rl_any(mask, RL_NO_INTS, false);
   return found && rl_read_int(found);

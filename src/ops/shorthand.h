@@ -18,6 +18,9 @@ rl_tensor *rl_is_zero(rl_tensor *t);
 // `t`, with `value` where `mask` holds.
 rl_tensor *rl_replaced(rl_tensor *t, rl_tensor *mask, double value);
 
+// `t` with infinity for 0, so that dividing by it gives 0 there, with a gradient of 0 too.
+rl_tensor *rl_as_divisor(rl_tensor *t);
+
 // Whether any element is nonzero. False after a failure.
 bool rl_holds_anywhere(rl_tensor *mask);
 

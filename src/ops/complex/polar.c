@@ -1,6 +1,6 @@
 // Magnitudes and directions.
 #include "ops/complex/complex.h"
-#include "ops/elementwise/elementwise.h"
+#include "ops/shorthand.h"
 
 // hypot is slow, and needed only where the squares leave the range.
 static double length_of(double x, double y) {
@@ -16,11 +16,6 @@ static rl_tensor *magnitude(rl_call *c) {
   return rl_map(c, &length_loops, rl_real_dtype(input->dtype), parts, NULL);
 }
 
-// Dividing by it gives 0 at the origin, with a gradient of 0 too.
-static rl_tensor *as_divisor(rl_tensor *size) {
-  return rl_masked_fill(size, rl_eq(size, rl_int(0)), rl_float(INFINITY));
-}
-
 static void magnitude_grad(rl_call *c) {
   RL_GRAD(c, rl_input(c, 0), rl_mul(rl_sgn(rl_input(c, 0)), c->grad));
 }
@@ -34,7 +29,7 @@ rl_tensor *rl_abs_complex(rl_call *c) { return rl_magnitude(rl_input(c, 0)); }
 static rl_tensor *sgn(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
   if (!rl_is_complex(input->dtype)) return rl_sign(input);
-  return rl_quotient(input, as_divisor(rl_magnitude(input)));
+  return rl_quotient(input, rl_as_divisor(rl_magnitude(input)));
 }
 
 RL_OP(sgn, "sgn(Tensor input) -> Tensor", "`input / abs(input)`, and 0 at 0.",
@@ -50,7 +45,7 @@ static rl_tensor *angle(rl_call *c) {
 static void angle_grad(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
   if (!rl_is_complex(input->dtype)) return rl_flat_grad(c);
-  rl_tensor *size = as_divisor(rl_magnitude(input));
+  rl_tensor *size = rl_as_divisor(rl_magnitude(input));
   rl_tensor *tangent = rl_mul(rl_quotient(input, size), rl_complex_number(0, 1));
   RL_GRAD(c, input, rl_mul(tangent, rl_quotient(c->grad, size)));
 }

@@ -1,6 +1,6 @@
 // Circular and hyperbolic functions, in radians.
 #include "ops/complex/complex.h"
-#include "ops/elementwise/elementwise.h"
+#include "ops/shorthand.h"
 
 RL_FLOAT_LOOPS(sin_loops, 1, rl_v_sin_turned(x, 0), sin(x));
 
@@ -127,9 +127,8 @@ RL_FLOAT_LOOPS(atan2_loops, 2, rl_v_atan2(x, y), atan2(x, y));
 static void atan2_grad(rl_call *c) {
   rl_atan2_args *a = c->args;
   rl_tensor *y = rl_to(a->input, RL_F64, false), *x = rl_to(a->other, RL_F64, false);
-  rl_tensor *squares = rl_add(rl_square(y), rl_square(x), 1),
-            *at_origin = rl_eq(squares, rl_int(0));
-  rl_tensor *scaled = rl_quotient(c->grad, rl_masked_fill(squares, at_origin, rl_float(INFINITY)));
+  rl_tensor *squares = rl_add(rl_square(y), rl_square(x), 1);
+  rl_tensor *scaled = rl_quotient(c->grad, rl_as_divisor(squares));
   RL_GRAD(c, a->input, rl_mul(scaled, x));
   RL_GRAD(c, a->other, rl_mul_scaled(scaled, y, -1));
 }
