@@ -32,15 +32,20 @@ RL_OP(index_select, "indexSelect(Tensor input, int dim, Tensor index) -> Tensor"
       "The entries of `dim` that `index` lists.", .forms = RL_USUAL | RL_OUT, .flags = RL_MOVES,
       .dtypes = RL_ANY_DTYPE, .forward = index_select, .grad = index_select_grad, .saves = "index");
 
-static bool check_source(rl_call *c) {
-  rl_index_copy_args *a = c->args;
-  if (!check_list(c->args) || !rl_check_same_dtype(a->input, a->source, "source")) return false;
-  rl_dims shape = rl_copy_shape(a->input);
-  shape.v[a->dim] = a->index->numel;
-  RL_REQUIRE(rl_ints_equal(rl_list(&shape), rl_shape(a->source)), RL_ERR_SHAPE,
-             "source has shape %s, but the index selects shape %s", rl_shape_text(a->source),
+bool rl_check_source_shape(const rl_tensor *input, int64_t dim, const rl_tensor *index,
+                           const rl_tensor *source) {
+  rl_dims shape = rl_copy_shape(input);
+  shape.v[dim] = index->numel;
+  RL_REQUIRE(rl_ints_equal(rl_list(&shape), rl_shape(source)), RL_ERR_SHAPE,
+             "source has shape %s, but the index selects shape %s", rl_shape_text(source),
              rl_ints_text(rl_list(&shape)));
   return true;
+}
+
+static bool check_source(rl_call *c) {
+  rl_index_copy_args *a = c->args;
+  return check_list(c->args) && rl_check_same_dtype(a->input, a->source, "source") &&
+         rl_check_source_shape(a->input, a->dim, a->index, a->source);
 }
 
 static rl_tensor *scaled(rl_tensor *t, double alpha) {

@@ -148,13 +148,11 @@ RL_OP(scatter_value_with_reduce,
 
 static rl_tensor *index_reduce(rl_call *c) {
   rl_index_reduce_args *a = c->args;
-  if (!rl_wrap_dim(&a->dim, a->input->ndim) || !rl_check_dims(a->index, "index", 0, 1)) return NULL;
-  rl_dims shape = rl_copy_shape(a->input);
-  shape.v[a->dim] = a->index->numel;
-  RL_REQUIRE(rl_ints_equal(rl_list(&shape), rl_shape(a->source)), RL_ERR_SHAPE,
-             "source has shape %s, but the index selects shape %s", rl_shape_text(a->source),
-             rl_ints_text(rl_list(&shape)));
-  rl_tensor *index = rl_expand(rl_lying_along(a->index, a->dim, shape.n), rl_list(&shape));
+  if (!rl_wrap_dim(&a->dim, a->input->ndim) || !rl_check_dims(a->index, "index", 0, 1) ||
+      !rl_check_source_shape(a->input, a->dim, a->index, a->source))
+    return NULL;
+  rl_tensor *index =
+      rl_expand(rl_lying_along(a->index, a->dim, a->source->ndim), rl_shape(a->source));
   return rl_scatter_reduce(a->input, a->dim, index, a->source, a->reduce, a->include_self);
 }
 

@@ -19,6 +19,11 @@ bool rl_check_index_dtype(const rl_tensor *index);
 bool rl_check_within(const rl_tensor *index, const rl_tensor *t, const char *name,
                      int64_t free_dim);
 
+// Fails unless `source` has the shape of the entries of `input` that `index` lists along a wrapped
+// `dim`.
+bool rl_check_source_shape(const rl_tensor *input, int64_t dim, const rl_tensor *index,
+                           const rl_tensor *source);
+
 // NumPy's advanced indexing: `indices` broadcast together and index `dims`, which are valid. Their
 // shape takes the place of those dimensions, after `place` of the others.
 rl_selection rl_select_entries(rl_tensor *target, rl_tensors indices, rl_ints dims, int64_t place,
