@@ -6,6 +6,10 @@
 #include "kernels/vector_math_f64.h"
 #include "ops/op.h"
 
+#define RL_PI 3.141592653589793
+#define RL_LN_2 0.6931471805599453
+#define RL_TWO_BY_ROOT_PI 1.1283791670955126
+
 // Each of these defines `name` as an rl_loops. The first expression is on vectors of float32.
 #define RL_FLOAT_LOOPS(name, inputs, vector, scalar) \
   RL_LOOP_F32(name##_f32, inputs, vector)            \

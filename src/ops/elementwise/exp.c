@@ -2,9 +2,7 @@
 #include "ops/complex/complex.h"
 #include "ops/elementwise/elementwise.h"
 
-#define LN_2 0.6931471805599453
 #define LN_10 2.302585092994046
-#define TWO_BY_ROOT_PI 1.1283791670955126
 
 RL_LOOP_F32(exp_f32, 1, rl_v_exp(x))
 
@@ -23,7 +21,7 @@ RL_OP(exp, "exp(Tensor input) -> Tensor", "e to the power of each element.", .fo
 RL_FLOAT_LOOPS(exp2_loops, 1, rl_v_exp2(x), exp2(x));
 
 static void exp2_grad(rl_call *c) {
-  RL_GRAD(c, rl_input(c, 0), rl_mul_scaled(c->grad, c->result, LN_2));
+  RL_GRAD(c, rl_input(c, 0), rl_mul_scaled(c->grad, c->result, RL_LN_2));
 }
 
 RL_OP(exp2, "exp2(Tensor input) -> Tensor", "2 to the power of each element.",
@@ -55,7 +53,7 @@ RL_FLOAT_LOOPS(log2_loops, 1, rl_v_log2(x), log2(x));
 
 static void log2_grad(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
-  RL_GRAD(c, input, rl_quotient(c->grad, rl_times(input, LN_2)));
+  RL_GRAD(c, input, rl_quotient(c->grad, rl_times(input, RL_LN_2)));
 }
 
 RL_OP(log2, "log2(Tensor input) -> Tensor", "The logarithm to base 2.", .forms = RL_ALL_FORMS,
@@ -89,7 +87,7 @@ RL_FLOAT_LOOPS(erf_loops, 1, rl_v_erf(x), erf(x));
 static void erf_grad(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
   RL_GRAD(c, input,
-          rl_mul_scaled(c->grad, rl_exp(rl_mul_scaled(input, input, -1)), TWO_BY_ROOT_PI));
+          rl_mul_scaled(c->grad, rl_exp(rl_mul_scaled(input, input, -1)), RL_TWO_BY_ROOT_PI));
 }
 
 RL_OP(erf, "erf(Tensor input) -> Tensor", "The error function.", .forms = RL_ALL_FORMS,

@@ -1,7 +1,7 @@
 // Window functions. A periodic window is a symmetric one of one more point, without its last.
-#include "ops/op.h"
+#include "ops/elementwise/elementwise.h"
 
-static const double TURN = 6.283185307179586;
+static const double TURN = 2 * RL_PI;
 
 // `shape` gives the value at a place from 0 to 1.
 static rl_tensor *window(rl_call *c, rl_dtype dtype, double (*shape)(double, const rl_value *)) {

@@ -1,8 +1,6 @@
 // Modified Bessel functions of the first kind, of orders 0 and 1.
 #include "ops/shorthand.h"
 
-#define TWO_PI 6.283185307179586
-
 // The power series has only positive terms. From 20 on, the asymptotic series reaches full
 // precision before it diverges. With `scaled`, the result is divided by exp(|x|).
 static double bessel(double x, int order, bool scaled) {
@@ -15,7 +13,7 @@ static double bessel(double x, int order, bool scaled) {
   }
   if (small) return sum * (order ? x / 2 : 1) * (scaled ? exp(-size) : 1);
   double half = scaled ? 1 : exp(size / 2);
-  double value = isinf(half) ? half : sum / sqrt(TWO_PI * size) * half * half;
+  double value = isinf(half) ? half : sum / sqrt(2 * RL_PI * size) * half * half;
   return order ? copysign(value, x) : value;
 }
 

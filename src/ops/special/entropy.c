@@ -1,8 +1,6 @@
 // Logarithms of probabilities, with the right limits at 0 and 1.
 #include "ops/shorthand.h"
 
-#define LN_2 0.6931471805599453
-
 RL_WIDE_LOOPS(xlogy_loops, 2, x == 0 && !isnan(y) ? 0 : x * log(y));
 RL_WIDE_LOOPS(xlog1py_loops, 2, x == 0 && !isnan(y) ? 0 : x * log1p(y));
 
@@ -54,13 +52,13 @@ RL_OP(logit, "logit(Tensor input, float? eps=null) -> Tensor",
       .forms = RL_ALL_FORMS | RL_SPECIAL, .flags = RL_TO_FLOAT, .map = &logit_loops,
       .grad = logit_grad, .saves = "input");
 
-RL_WIDE_LOOPS(logaddexp2_loops, 2, rl_logaddexp_f64(x *LN_2, y *LN_2) / LN_2);
+RL_WIDE_LOOPS(logaddexp2_loops, 2, rl_logaddexp_f64(x *RL_LN_2, y *RL_LN_2) / RL_LN_2);
 
 static void logaddexp2_grad(rl_call *c) {
   for (int i = 0; i < 2; i++)
-    RL_GRAD(
-        c, rl_input(c, i),
-        rl_mul(c->grad, rl_sigmoid(rl_times(rl_sub(rl_input(c, i), rl_input(c, 1 - i), 1), LN_2))));
+    RL_GRAD(c, rl_input(c, i),
+            rl_mul(c->grad,
+                   rl_sigmoid(rl_times(rl_sub(rl_input(c, i), rl_input(c, 1 - i), 1), RL_LN_2))));
 }
 
 RL_OP(logaddexp2, "logaddexp2(Tensor input, Tensor other) -> Tensor",

@@ -1,8 +1,6 @@
 // The logarithm of the gamma function, and its derivatives.
 #include "ops/shorthand.h"
 
-#define PI 3.141592653589793
-
 // C's own lgamma writes to a global, which threads would race for.
 double lgamma_r(double x, int *sign);
 
@@ -13,7 +11,7 @@ enum { BERNOULLI_COUNT = sizeof BERNOULLI / sizeof *BERNOULLI, DIRECT_TERMS = 12
 
 static double digamma(double x) {
   if (x == 0) return copysign(INFINITY, -x);
-  if (x < 0) return x == floor(x) ? NAN : digamma(1 - x) - PI / tan(PI * (x - round(x)));
+  if (x < 0) return x == floor(x) ? NAN : digamma(1 - x) - RL_PI / tan(RL_PI * (x - round(x)));
   double sum = 0, series = 0;
   while (x < DIRECT_TERMS) sum -= 1 / x++;
   for (int k = BERNOULLI_COUNT; k > 0; k--)

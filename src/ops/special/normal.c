@@ -3,20 +3,19 @@
 
 #define ROOT_2 1.4142135623730951
 #define ROOT_2_PI 2.5066282746310002
-#define TWO_BY_ROOT_PI 1.1283791670955126
 
 // The x >= 0 at which erf is `centre` and erfc is `tail`. The smaller of the two has the digits.
 static double solve_erf(double centre, double tail) {
   if (tail <= 0) return tail == 0 ? INFINITY : NAN;
   // A guess within 5e-4 (Abramowitz and Stegun 26.2.23), and two of Halley's steps.
   double t = sqrt(2 * (log(2) - log(tail)));
-  double x = centre < 0.1 ? centre / TWO_BY_ROOT_PI
+  double x = centre < 0.1 ? centre / RL_TWO_BY_ROOT_PI
                           : (t - (2.515517 + t * (0.802853 + t * 0.010328)) /
                                      (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)))) /
                                 ROOT_2;
   for (int i = 0; i < 2; i++) {
     double step =
-        (centre < 0.5 ? erf(x) - centre : tail - erfc(x)) / (TWO_BY_ROOT_PI * exp(-x * x));
+        (centre < 0.5 ? erf(x) - centre : tail - erfc(x)) / (RL_TWO_BY_ROOT_PI * exp(-x * x));
     x -= step / (1 + x * step);
   }
   return x;
@@ -27,7 +26,7 @@ static double erfcx(double x) {
   if (x < 20) return exp(x * x) * erfc(x);
   double series = 1;
   for (int k = 19; k > 0; k -= 2) series = 1 - series * k / (2 * x * x);
-  return series * TWO_BY_ROOT_PI / (2 * x);
+  return series * RL_TWO_BY_ROOT_PI / (2 * x);
 }
 
 // `factor * exp(scale * t ** 2)`, times the incoming gradient.
@@ -37,7 +36,7 @@ static void give_bell_grad(rl_call *c, rl_tensor *t, double scale, double factor
 
 RL_WIDE_LOOPS(erfc_loops, 1, erfc(x));
 
-static void erfc_grad(rl_call *c) { give_bell_grad(c, rl_input(c, 0), -1, -TWO_BY_ROOT_PI); }
+static void erfc_grad(rl_call *c) { give_bell_grad(c, rl_input(c, 0), -1, -RL_TWO_BY_ROOT_PI); }
 
 RL_OP(erfc, "erfc(Tensor input) -> Tensor", "`1 - erf(input)`, accurate where that is small.",
       .forms = RL_ALL_FORMS | RL_SPECIAL, .flags = RL_TO_FLOAT, .map = &erfc_loops,
@@ -45,7 +44,7 @@ RL_OP(erfc, "erfc(Tensor input) -> Tensor", "`1 - erf(input)`, accurate where th
 
 RL_WIDE_LOOPS(erfinv_loops, 1, copysign(solve_erf(fabs(x), 1 - fabs(x)), x));
 
-static void erfinv_grad(rl_call *c) { give_bell_grad(c, c->result, 1, 1 / TWO_BY_ROOT_PI); }
+static void erfinv_grad(rl_call *c) { give_bell_grad(c, c->result, 1, 1 / RL_TWO_BY_ROOT_PI); }
 
 RL_OP(erfinv, "erfinv(Tensor input) -> Tensor", "The inverse of `erf`.",
       .forms = RL_ALL_FORMS | RL_SPECIAL, .flags = RL_TO_FLOAT, .map = &erfinv_loops,
@@ -55,7 +54,8 @@ RL_WIDE_LOOPS(erfcx_loops, 1, erfcx(x));
 
 static void erfcx_grad(rl_call *c) {
   rl_tensor *input = rl_input(c, 0);
-  RL_GRAD(c, input, rl_mul(c->grad, rl_plus(rl_mul_scaled(input, c->result, 2), -TWO_BY_ROOT_PI)));
+  RL_GRAD(c, input,
+          rl_mul(c->grad, rl_plus(rl_mul_scaled(input, c->result, 2), -RL_TWO_BY_ROOT_PI)));
 }
 
 RL_OP(erfcx, "erfcx(Tensor input) -> Tensor", "`exp(input ** 2) * erfc(input)`, without overflow.",
