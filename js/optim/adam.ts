@@ -1,9 +1,8 @@
 import { zerosLike } from '../generated/functions';
 import { adamStep } from '../generated/internal';
-import { invalid, show } from '../runtime/errors';
 import { bindArguments, checkBoolean } from '../runtime/options';
 import type { Tensor } from '../tensor/tensor';
-import { checkAmount } from './checks';
+import { checkAmount, checkBetas } from './checks';
 import { Optimizer, type ParamState, type Params } from './optimizer';
 
 /** The options of `Adam` and `AdamW`. */
@@ -49,14 +48,10 @@ export class Adam extends Optimizer<AdamOptions> {
 
   protected override checkOptions(options: AdamOptions): void {
     const { kind } = this;
-    const { betas } = options;
     for (const name of ['lr', 'eps', 'weightDecay'] as const) {
       checkAmount(kind, name, options[name]);
     }
-    if (!Array.isArray(betas) || betas.length !== 2) {
-      throw invalid(`${kind}: betas must be two numbers, not ${show(betas)}`);
-    }
-    for (const beta of betas) checkAmount(kind, 'each of betas', beta, 1);
+    checkBetas(kind, options.betas);
     checkBoolean(kind, 'amsgrad', options.amsgrad);
     checkBoolean(kind, 'maximize', options.maximize);
   }

@@ -11,6 +11,13 @@ export function checkAmount(subject: string, name: string, value: unknown, below
   throw invalid(`${subject}: ${name} must be ${range}, not ${show(value)}`);
 }
 
+export function checkBetas(kind: string, betas: unknown): void {
+  if (!Array.isArray(betas) || betas.length !== 2) {
+    throw invalid(`${kind}: betas must be two numbers, not ${show(betas)}`);
+  }
+  for (const beta of betas) checkAmount(kind, 'each of betas', beta, 1);
+}
+
 export function checkChoice(
   subject: string,
   name: string,

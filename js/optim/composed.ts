@@ -1,8 +1,7 @@
 import { viewAsComplex, viewAsReal } from '../generated/functions';
-import { invalid, show } from '../runtime/errors';
 import { checkBoolean } from '../runtime/options';
 import { Tensor } from '../tensor/tensor';
-import { checkAmount } from './checks';
+import { checkAmount, checkBetas } from './checks';
 import { Optimizer, type ParamState } from './optimizer';
 
 /** The options that most optimizers have. */
@@ -23,10 +22,8 @@ export abstract class ComposedOptimizer<Options extends { lr: number }> extends 
     for (const name of Object.keys(this.defaults)) {
       const value: unknown = Reflect.get(options, name);
       if (flags.includes(name)) checkBoolean(kind, name, value);
-      else if (name !== 'betas') checkAmount(kind, name, value);
-      else if (Array.isArray(value) && value.length === 2)
-        for (const beta of value) checkAmount(kind, 'each of betas', beta, 1);
-      else throw invalid(`${kind}: betas must be two numbers, not ${show(value)}`);
+      else if (name === 'betas') checkBetas(kind, value);
+      else checkAmount(kind, name, value);
     }
   }
 
