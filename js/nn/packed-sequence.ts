@@ -3,6 +3,7 @@ import * as rl from '../generated/functions';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { bindArguments, checkBoolean, checkInteger } from '../runtime/options';
 import { scope } from '../runtime/scope';
+import { nameFields } from '../tensor/binder';
 import { tensor } from '../tensor/create';
 import { checkTensor, newHandle, Tensor } from '../tensor/tensor';
 import type { Arguments } from './layer';
@@ -28,11 +29,7 @@ export type PackedSequence = [
 
 function pack(data: Tensor, batchSizes: Tensor, sortedIndices: Order, unsortedIndices: Order) {
   const fields = { data, batchSizes, sortedIndices, unsortedIndices };
-  const descriptors = Object.entries(fields).map(([name, value]) => [name, { value }]);
-  return Object.defineProperties(
-    Object.values(fields),
-    Object.fromEntries(descriptors),
-  ) as PackedSequence;
+  return nameFields(Object.values(fields), Object.keys(fields)) as PackedSequence;
 }
 
 /** @internal Other data in the same layout, with handles of its own. */

@@ -31,7 +31,8 @@ function callCore(core: Core, signature: Signature, destination: number, inPlace
   return result;
 }
 
-function nameFields(tensors: Tensor[], fields: readonly string[] = []): Tensor[] {
+/** @internal Makes an array a tuple, whose items also go by these names. */
+export function nameFields<T>(tensors: T[], fields: readonly string[] = []): T[] {
   for (const [i, field] of fields.entries()) {
     Object.defineProperty(tensors, field, { value: tensors[i] });
   }
