@@ -37,18 +37,11 @@ function checkName(subject: string, owner: Module, name: unknown): string {
 const asParameter = (subject: string, item: unknown): Parameter =>
   item instanceof Parameter ? item : new Parameter(checkTensor(subject, 'each item', item));
 
-const listings = new WeakMap<object, { items: unknown[]; changes: number }>();
-
 /** A list's items, worked out again only when its members have changed. */
 function listedIn<T>(list: List<T>): T[] {
   const internals = internalsOf(list);
-  const { members, changes } = internals;
-  if (listings.get(internals)?.changes !== changes)
-    listings.set(internals, {
-      items: [...members.values()].filter((member) => list.isItem(member)),
-      changes,
-    });
-  return listings.get(internals)?.items as T[];
+  internals.listed ??= [...internals.members.values()].filter((member) => list.isItem(member));
+  return internals.listed as T[];
 }
 
 /** What the containers that count their items from 0 share. */
@@ -98,8 +91,7 @@ export abstract class List<T> extends Module {
       this[index] = item;
       listed.push(item);
     }
-    const internals = internalsOf(this);
-    listings.set(internals, { items: listed, changes: internals.changes });
+    internalsOf(this).listed = listed;
     return this;
   }
 }

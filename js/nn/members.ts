@@ -12,8 +12,8 @@ export type Member = Parameter | Buffer | Module;
 interface Internals extends Hooks {
   /** In the order of assignment, which an object does not keep for keys such as '0'. */
   members: Map<string, Member>;
-  /** Counts the changes of `members`. */
-  changes: number;
+  /** A list's items among `members`, or null if those have changed since they were picked out. */
+  listed: unknown[] | null;
   isChecked: boolean;
   /** Whether a function was assigned to `forward`, in place of the class's method. */
   hasOwnForward: boolean;
@@ -104,7 +104,7 @@ export function checkForStrays(root: Module): void {
 // Notes a field's new value, and returns what to store.
 function admit(module: Module, key: string, given: unknown): unknown {
   const { members } = internalsOf(module);
-  internalsOf(module).changes++;
+  internalsOf(module).listed = null;
   const old = members.get(key);
   let value = given;
   if (value instanceof Tensor && !(value instanceof Parameter || value instanceof Buffer)) {
@@ -131,7 +131,7 @@ export function tracked(target: Module): Module {
   const internals: Internals = {
     members: new Map(),
     prefix: '',
-    changes: 0,
+    listed: null,
     isChecked: false,
     hasOwnForward: false,
     before: new Set(),
@@ -147,13 +147,13 @@ export function tracked(target: Module): Module {
             ? hookedForward(module, internals, descriptor.value)
             : admit(module, key, descriptor.value);
       } else if (descriptor.get) {
-        internals.changes++;
+        internals.listed = null;
         internals.members.delete(key as string);
       }
       return Reflect.defineProperty(target, key, descriptor);
     },
     deleteProperty(_, key) {
-      internals.changes++;
+      internals.listed = null;
       internals.members.delete(key as string);
       if (key !== 'forward') return Reflect.deleteProperty(target, key);
       internals.hasOwnForward = false;
