@@ -31,7 +31,8 @@ export interface GradOptions extends PassOptions {
   allowUnused?: boolean;
 }
 
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
+/** @internal */
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
 
 function seedFor(subject: string, output: Tensor, given: unknown): Tensor {
   if (given === null || given === undefined) {
@@ -145,4 +146,19 @@ export function grad(outputs: Tensors, inputs: Tensors, ...args: unknown[]): (Te
     'AUTOGRAD',
     `grad: the outputs do not depend on input ${found.indexOf(null)}; pass {allowUnused: true} to get null for it`,
   );
+}
+
+/** @internal `grad` of those outputs that have history. If none has, the list is empty. */
+export function gradOfLive(
+  outputs: Tensor[],
+  inputs: Tensor[],
+  seeds: Tensor[],
+  options: PassOptions,
+): (Tensor | null)[] {
+  const isLive = (_: Tensor, i: number) => outputs[i].requiresGrad;
+  if (!outputs.some(isLive)) return [];
+  return grad(outputs.filter(isLive), inputs, seeds.filter(isLive), {
+    ...options,
+    allowUnused: true,
+  });
 }

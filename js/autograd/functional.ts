@@ -4,7 +4,7 @@ import { invalid, RushlightError, show } from '../runtime/errors';
 import { bindArguments, callSynchronous, checkBoolean } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { checkTensor, type Tensor } from '../tensor/tensor';
-import { grad } from './backward';
+import { gradOfLive } from './backward';
 import { enableGrad } from './mode';
 
 type Tensors = Tensor | readonly Tensor[];
@@ -77,12 +77,11 @@ function pullBack(
   settings: Settings,
   createGraph: boolean,
 ): Tensor[] {
-  const isLive = (_: Tensor, i: number) => outputs[i].requiresGrad;
-  const options = { createGraph, retainGraph: true, allowUnused: true };
-  const found = outputs.some(isLive)
-    ? grad(outputs.filter(isLive), inputs, vectors.filter(isLive), options)
-    : [];
-  if (settings.strict && !(outputs.every(isLive) && found.every(Boolean))) {
+  const found = gradOfLive(outputs, inputs, vectors, { createGraph, retainGraph: true });
+  if (
+    settings.strict &&
+    !(outputs.every((output) => output.requiresGrad) && found.every(Boolean))
+  ) {
     throw new RushlightError(
       'AUTOGRAD',
       `${settings.subject}: an output does not depend on an input, which strict refuses`,

@@ -5,7 +5,7 @@ import { Generator } from '../runtime/random';
 import { scope } from '../runtime/scope';
 import { hasInternalOverlap } from '../tensor/overlap';
 import { Tensor } from '../tensor/tensor';
-import { grad } from './backward';
+import { grad, gradOfLive, listOf } from './backward';
 import { enableGrad } from './mode';
 
 /** The options of `autograd.gradcheck`. */
@@ -105,8 +105,6 @@ function findMismatch(
 }
 
 const DEFAULTS = { eps: 1e-6, atol: 1e-5, rtol: 1e-3, raiseException: true };
-
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
 
 function readCheckOptions(subject: string, options: Required<GradcheckOptions>) {
   checkBoolean(subject, 'raiseException', options.raiseException);
@@ -209,13 +207,7 @@ export function gradgradcheck(fn: unknown, given: unknown, ...rest: unknown[]) {
           `${subject}: there are ${outputs.length} outputs but ${seeds.length} gradients`,
         );
       }
-      const isLive = (_: Tensor, i: number) => outputs[i].requiresGrad;
-      const found = outputs.some(isLive)
-        ? grad(outputs.filter(isLive), inputs, seeds.filter(isLive), {
-            createGraph: true,
-            allowUnused: true,
-          })
-        : [];
+      const found = gradOfLive(outputs, inputs, seeds, { createGraph: true });
       return inputs.map(({ shape, dtype }, i) => found[i] ?? zeros(shape, { dtype }));
     };
     return check(subject, gradients, [...args, ...seeds], options);
