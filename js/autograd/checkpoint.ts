@@ -1,9 +1,8 @@
 // Trades time for memory. src/autograd/checkpoint.c drops and restores what the nodes saved.
 import { liveCore, provideImport } from '../runtime/core';
-import { invalid, show } from '../runtime/errors';
 import { checked } from '../runtime/guard';
 import { sendWords } from '../runtime/inbox';
-import { callSynchronous } from '../runtime/options';
+import { callSynchronous, checkCallable } from '../runtime/options';
 import { getRngState, setRngState } from '../runtime/random';
 import { scope } from '../runtime/scope';
 import { addressOf, adoptList, Tensor } from '../tensor/tensor';
@@ -68,7 +67,7 @@ export function checkpoint<Args extends unknown[], Result>(
   fn: (...args: Args) => Result,
   ...args: Args
 ): Result {
-  if (typeof fn !== 'function') throw invalid(`checkpoint: expected a function, not ${show(fn)}`);
+  checkCallable('checkpoint', fn);
   const run = () => scope(() => callUser(() => fn(...args)));
   if (!isGradEnabled()) return run();
   let result: Result | undefined;

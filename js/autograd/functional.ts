@@ -1,7 +1,7 @@
 // Derivatives of functions, as in torch.autograd.functional.
 import { onesLike, stack, zeros, zerosLike } from '../generated/functions';
-import { invalid, RushlightError, show } from '../runtime/errors';
-import { bindArguments, callSynchronous, checkBoolean } from '../runtime/options';
+import { invalid, RushlightError } from '../runtime/errors';
+import { bindArguments, callSynchronous, checkBoolean, checkCallable } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { checkTensor, type Tensor } from '../tensor/tensor';
 import { gradOfLive } from './backward';
@@ -47,7 +47,7 @@ const released = (tensors: Tensor[], { createGraph }: Settings): Tensor[] =>
 /** Calls `fn` on tensors that stand for the inputs in this call alone. */
 function evaluate(fn: unknown, given: unknown, settings: Settings) {
   const { subject, createGraph } = settings;
-  if (typeof fn !== 'function') throw invalid(`${subject}: expected a function, not ${show(fn)}`);
+  checkCallable(subject, fn);
   const inputs = listOf(settings, 'each input', given).map((input) =>
     createGraph && input.requiresGrad ? input.view(input.shape) : input.detach().requiresGrad_(),
   );

@@ -1,6 +1,6 @@
 import { cat, rand, viewAsReal, zeros } from '../generated/functions';
 import { invalid, RushlightError, show } from '../runtime/errors';
-import { bindArguments, callSynchronous, checkBoolean } from '../runtime/options';
+import { bindArguments, callSynchronous, checkBoolean, checkCallable } from '../runtime/options';
 import { Generator } from '../runtime/random';
 import { scope } from '../runtime/scope';
 import { hasInternalOverlap } from '../tensor/overlap';
@@ -126,7 +126,7 @@ function differentiable(subject: string, args: unknown[]): Tensor[] {
 }
 
 function evaluator(subject: string, fn: unknown, args: unknown[]): Evaluate {
-  if (typeof fn !== 'function') throw invalid(`${subject}: expected a function, not ${show(fn)}`);
+  checkCallable(subject, fn);
   return () => {
     const result = callSynchronous(subject, 'check a synchronous part', () => fn(...args));
     const outputs = [result]

@@ -1,7 +1,6 @@
 // Turns the sanitizer on and off. src/sanitizer does the checking.
 import { currentCore, onStart } from '../runtime/core';
-import { invalid, show } from '../runtime/errors';
-import { isThenable } from '../runtime/options';
+import { checkCallable, isThenable } from '../runtime/options';
 import './sanitize-report';
 
 declare module '../runtime/exports' {
@@ -27,7 +26,7 @@ function count(change: 1 | -1): void {
  * an infinity is born, or a cast overflows, throws a `NumericsError`, forward or backward.
  */
 export function sanitize<T>(fn: () => T): T {
-  if (typeof fn !== 'function') throw invalid(`sanitize: expected a function, not ${show(fn)}`);
+  checkCallable('sanitize', fn);
   count(1);
   let pending = false;
   try {

@@ -5,7 +5,7 @@ import { liveCore } from '../runtime/core';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { checked } from '../runtime/guard';
 import { sendWords } from '../runtime/inbox';
-import { bindArguments, callSynchronous, checkBoolean } from '../runtime/options';
+import { bindArguments, callSynchronous, checkBoolean, checkCallable } from '../runtime/options';
 import { scope } from '../runtime/scope';
 import { addressOf, checkTensor, type Tensor } from '../tensor/tensor';
 import { mapTensors, tensorsIn } from '../tensor/tree';
@@ -105,7 +105,7 @@ export function grad<Args extends unknown[], Aux, Gradient = Args[0]>(
   options: GradOptions & { hasAux: true },
 ): (...args: Args) => [Gradient, Aux];
 export function grad(fn: (...args: unknown[]) => unknown, ...rest: unknown[]): unknown {
-  if (typeof fn !== 'function') throw invalid(`${SUBJECT}: expected a function, not ${show(fn)}`);
+  checkCallable(SUBJECT, fn);
   const options = bindArguments<Required<GradOptions>>(SUBJECT, rest, {
     argnums: 0,
     hasAux: false,

@@ -69,6 +69,13 @@ export function checkBoolean(subject: string, name: string, value: unknown): boo
   throw invalid(`${subject}: ${name} must be true or false, not ${show(value)}`);
 }
 
+export function checkCallable(
+  subject: string,
+  fn: unknown,
+): asserts fn is (...args: unknown[]) => unknown {
+  if (typeof fn !== 'function') throw invalid(`${subject}: expected a function, not ${show(fn)}`);
+}
+
 // A Proxy may throw at any look: one that is revoked, or settings that refuse unknown names.
 export function unlessRefused<T>(look: () => T, otherwise: T): T {
   try {
@@ -92,7 +99,7 @@ const isGenerator = (value: unknown): boolean =>
 
 /** Calls `fn`, and refuses one that is async, since its work would outlive the caller's set-up. */
 export function callSynchronous<T>(subject: string, advice: string, fn: () => T): T {
-  if (typeof fn !== 'function') throw invalid(`${subject}: expected a function, not ${show(fn)}`);
+  checkCallable(subject, fn);
   const refusal = () => invalid(`${subject}: the function must not be async; ${advice}`);
   if (Reflect.get(fn, Symbol.toStringTag) === 'AsyncFunction') throw refusal();
   const result = fn();
