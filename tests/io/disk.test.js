@@ -1,7 +1,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const rl = require('rushlight');
-const { temporaryFolder } = require('./support');
+const { temporaryFolder } = require('../training/run-node');
 
 const folder = temporaryFolder();
 const inFolder = (name) => path.join(folder, name);

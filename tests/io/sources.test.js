@@ -4,7 +4,8 @@ const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { inspect } = require('node:util');
 const rl = require('rushlight');
-const { fixture, plain, temporaryFolder, trickle } = require('./support');
+const { temporaryFolder } = require('../training/run-node');
+const { fixture, plain, trickle } = require('./support');
 
 const folder = temporaryFolder();
 const inFolder = (name) => path.join(folder, name);

@@ -1,17 +1,9 @@
 const fs = require('node:fs');
-const os = require('node:os');
 const path = require('node:path');
 const rl = require('rushlight');
 
 const fixturePath = (name) => path.join(__dirname, '../fixtures/io', name);
 const fixture = (name) => fs.readFileSync(fixturePath(name));
-
-/** A folder that is removed after the file's tests. */
-function temporaryFolder() {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'rushlight-io-'));
-  afterAll(() => fs.rmSync(folder, { recursive: true }));
-  return folder;
-}
 
 /** Replaces each tensor with its dtype, shape and values. */
 function plain(value) {
@@ -56,13 +48,4 @@ function trickle(bytes, step) {
   });
 }
 
-module.exports = {
-  fixture,
-  fixturePath,
-  headerOf,
-  numbers,
-  plain,
-  safetensorsFile,
-  temporaryFolder,
-  trickle,
-};
+module.exports = { fixture, fixturePath, headerOf, numbers, plain, safetensorsFile, trickle };

@@ -7,7 +7,8 @@ const fc = require('fast-check');
 const { unzipSync } = require('fflate');
 const rl = require('rushlight');
 const { expectClose, expectError, expectNoLeak, seededRandom } = require('../support');
-const { fixture, fixturePath, plain, temporaryFolder } = require('./support');
+const { temporaryFolder } = require('../training/run-node');
+const { fixture, fixturePath, plain } = require('./support');
 
 const { decode, encode } = rl.io;
 const folder = temporaryFolder();

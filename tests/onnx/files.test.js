@@ -1,17 +1,16 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { createServer } = require('node:http');
-const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const rl = require('rushlight');
 const onnx = require('rushlight/onnx');
 const { seededRandom } = require('../support');
+const { ROOT, temporaryFolder } = require('../training/run-node');
 const { build, bytesOf, message, TYPES } = require('./build');
 
 const fixture = (name) => join(__dirname, '../fixtures/onnx', name);
-const folder = fs.mkdtempSync(join(tmpdir(), 'rushlight-onnx-'));
-afterAll(() => fs.rmSync(folder, { recursive: true }));
+const folder = temporaryFolder();
 
 function write(name, bytes) {
   const path = join(folder, name);
@@ -223,7 +222,7 @@ test('rushlight inspect lists inputs, outputs, weights and unsupported operators
     nodes: ['a = Frob\x1b x', 'y = Add a w'],
     weights: { w: rl.ones(3) },
   };
-  const cli = join(__dirname, '../..', require('../../package.json').bin.rushlight);
+  const cli = join(ROOT, require('../../package.json').bin.rushlight);
   const inspect = (...args) =>
     spawnSync(process.execPath, [cli, 'inspect', ...args], { encoding: 'utf8' });
   const path = write('inspect.onnx', build(graph));

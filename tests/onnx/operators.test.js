@@ -1,13 +1,12 @@
 const { readFileSync } = require('node:fs');
-const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 const { gunzipSync } = require('node:zlib');
 const rl = require('rushlight');
 const onnx = require('rushlight/onnx');
 const { expectClose, expectNoLeak } = require('../support');
+const { outputOf, ROOT } = require('../training/run-node');
 const { build } = require('./build');
 
-const ROOT = join(__dirname, '../..');
 const cases = JSON.parse(
   gunzipSync(readFileSync(join(ROOT, 'tests/fixtures/onnx/operators.json.gz'))),
 );
@@ -77,11 +76,8 @@ test.each(RANDOM)(
   },
 );
 
-test('the manual lists the operators of the table, and each has a test', () => {
-  const listed = execFileSync(process.execPath, ['scripts/onnx-operators.mjs'], {
-    cwd: ROOT,
-    encoding: 'utf8',
-  });
+test('the manual lists the operators of the table, and each has a test', async () => {
+  const listed = await outputOf('scripts/onnx-operators.mjs');
   expect(readFileSync(join(ROOT, 'docs/onnx.md'), 'utf8')).toContain(listed);
   const tested = [
     ...cases.map(({ op }) => op),

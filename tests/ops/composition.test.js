@@ -1,17 +1,12 @@
 // The build's check that gradients and compositions are made of ops.
 const { execFileSync } = require('node:child_process');
-const { cpSync, mkdtempSync, rmSync, writeFileSync } = require('node:fs');
-const { tmpdir } = require('node:os');
+const { cpSync, writeFileSync } = require('node:fs');
 const { join, resolve } = require('node:path');
+const { temporaryFolder } = require('../training/run-node');
 
-let folder;
+const folder = temporaryFolder();
 
-beforeAll(() => {
-  folder = mkdtempSync(join(tmpdir(), 'rushlight-'));
-  cpSync('src', join(folder, 'src'), { recursive: true });
-});
-
-afterAll(() => rmSync(folder, { recursive: true }));
+beforeAll(() => cpSync('src', join(folder, 'src'), { recursive: true }));
 
 function generateWith(body, field) {
   const source = `#include "ops/op.h"

@@ -1,5 +1,4 @@
-const { execFileSync } = require('node:child_process');
-const { join } = require('node:path');
+const { outputOf } = require('../training/run-node');
 
 // Prints a digest of each result. The shapes are large enough to be split.
 async function digests(threads) {
@@ -21,13 +20,8 @@ async function digests(threads) {
   console.log(JSON.stringify([rl.info().threads, ...results.map(digest)]));
 }
 
-test('small weights give the same bits on any number of threads', () => {
-  const [one, three] = [1, 3].map((threads) =>
-    JSON.parse(
-      execFileSync(process.execPath, ['-e', `(${digests})(${threads})`], {
-        cwd: join(__dirname, '../..'),
-      }),
-    ),
-  );
+test('small weights give the same bits on any number of threads', async () => {
+  const run = async (threads) => JSON.parse(await outputOf('-e', `(${digests})(${threads})`));
+  const [one, three] = [await run(1), await run(3)];
   expect(three).toEqual([3, ...one.slice(1)]);
 });
