@@ -3,9 +3,8 @@
 // A call is {op, form, values, out, slot, backward}, where `backward` is the order of the gradients
 // to take. `values` has one item per parameter. A tensor in
 // it is {dtype, shape, strides, offset, storage, grad}, or {slot} for the result of an earlier call.
-const { seededRandom } = require('../support');
 const { Spec } = require('../ops/specs');
-const { entries, keysOf, ops, valuesOf } = require('../ops/table');
+const { entries, isFloat, keysOf, ops, seededValues } = require('../ops/table');
 
 const DTYPES = [
   'bool',
@@ -47,7 +46,7 @@ function mapTensors(value, convert) {
 function bindSample(op, sample, floatDtype) {
   const named = sample.at(-1)?.constructor === Object ? sample.at(-1) : {};
   const positional = named === sample.at(-1) ? sample.slice(0, -1) : sample;
-  const random = seededRandom(7);
+  const valuesFor = seededValues();
   return op.params.map((param, i) => {
     const spread = param.spread && i < positional.length && !Array.isArray(positional[i]);
     const given = [spread ? positional.slice(i) : positional[i], named[param.name], param.fallback];
@@ -55,15 +54,10 @@ function bindSample(op, sample, floatDtype) {
     return mapTensors(value, (spec) => {
       if (spec.kind === 'complex') {
         const complex = floatDtype === 'float64' ? 'complex128' : 'complex64';
-        return denseTensor(
-          complex,
-          spec.shape,
-          valuesOf({ ...spec, kind: 'float' }, random),
-          spec.grad,
-        );
+        return denseTensor(complex, spec.shape, valuesFor({ ...spec, kind: 'float' }), spec.grad);
       }
-      const dtype = spec.kind === 'float' || spec.dtype === 'float' ? floatDtype : spec.dtype;
-      return denseTensor(dtype, spec.shape, valuesOf(spec, random), Boolean(spec.grad));
+      const dtype = isFloat(spec) ? floatDtype : spec.dtype;
+      return denseTensor(dtype, spec.shape, valuesFor(spec), Boolean(spec.grad));
     });
   });
 }

@@ -4,15 +4,16 @@ const { inspect } = require('node:util');
 const rl = require('rushlight');
 const { expectClose, expectNoLeak } = require('../support');
 const { gradientsOf, leavesOf } = require('./checks');
-const { build, call, callForm, table, tensorsIn, withOptions } = require('./table');
+const { build, call, callForm, isFloat, table, tensorsIn, withOptions } = require('./table');
 
 const UNIT = { float16: 2 ** -10, bfloat16: 2 ** -7 };
 
-const isFloat = ({ spec }) => spec.kind === 'float' || spec.dtype === 'float';
 const takesFloats = (sample) =>
   rl.scope(() => {
     const { inputs } = build(sample);
-    return inputs.some(isFloat) && !inputs.some(({ tensor }) => tensor.isComplex());
+    return (
+      inputs.some(({ spec }) => isFloat(spec)) && !inputs.some(({ tensor }) => tensor.isComplex())
+    );
   });
 
 function buildPair(sample, dtype, layout) {
@@ -68,12 +69,7 @@ function checkWrites(op, sample, dtype) {
   }
 }
 
-// These read or need the bits of a particular dtype.
-const NOT_FOR_HALVES = ['view_dtype'];
-
-const ops = table.filter(
-  (op) => !NOT_FOR_HALVES.includes(op.id) && !op.noHalves && op.samples.some(takesFloats),
-);
+const ops = table.filter((op) => !op.noHalves && op.samples.some(takesFloats));
 
 test.each(ops.map((op) => [op.id, op]))('%s rounds its float32 results once', (_, op) => {
   for (const [i, sample] of op.samples.filter(takesFloats).entries()) {

@@ -175,6 +175,7 @@ module.exports = {
   entryOf,
   hasGradients,
   inputsDigest,
+  isFloat,
   keysOf,
   LAYOUTS,
   mutatedInputs,
@@ -185,6 +186,5 @@ module.exports = {
   seededValues,
   table,
   tensorsIn,
-  valuesOf,
   withOptions,
 };
