@@ -1,10 +1,10 @@
 const rl = require('rushlight');
+const { wholeNumbers } = require('../products/support');
 const { expectClose, expectError, expectNoLeak } = require('../support');
 
 const F = rl.nn.functional;
 
-// Small whole numbers, whose sums are exact in float32.
-const whole = (...shape) => rl.randint(-4, 5, shape).float();
+const whole = (...shape) => wholeNumbers(shape, 'float32');
 
 describe.each(['float16', 'bfloat16'])('%s', (dtype) => {
   beforeEach(() => rl.manualSeed(3));
