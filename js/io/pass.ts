@@ -69,7 +69,7 @@ export class Pass {
     readonly found = {
       listed: new Map<string, Listed>(),
       metadata: {} as Record<string, unknown>,
-      made: [] as [name: string, tensor: Tensor][],
+      made: [] as Tensor[],
     },
   ) {
     this.widen = widen;
@@ -100,19 +100,19 @@ export class Pass {
   }
 
   /** Takes charge of a tensor, which is freed if the load fails. */
-  own(name: string, tensor: Tensor): Tensor {
-    this.found.made.push([name, tensor]);
+  own(tensor: Tensor): Tensor {
+    this.found.made.push(tensor);
     return tensor;
   }
 
   /** Reads the elements that come next in `input`. */
   *read(input: Input, entry: Entry): Reading<Tensor> {
-    const { name, type, shape, bigEndian = false, columnMajor } = entry;
+    const { type, shape, bigEndian = false, columnMajor } = entry;
     const size = storedBytes(entry);
     input.expect(size);
     this.checkFits(input.description, [entry]);
     const dtype = this.dtypeOf(type);
-    const tensor = this.own(name, empty(shape, { dtype }));
+    const tensor = this.own(empty(shape, { dtype }));
     const encoding = dtype === type.dtype ? type.encoding : 'same';
     const isInOrder = !bigEndian && !columnMajor;
     if (isInOrder && encoding === 'same') yield* input.fill(memoryOf(tensor));
@@ -140,6 +140,6 @@ export class Pass {
 
   /** Frees what was loaded, after a failure. */
   discard(): void {
-    for (const [, tensor] of this.found.made) tensor.dispose();
+    for (const tensor of this.found.made) tensor.dispose();
   }
 }

@@ -127,5 +127,5 @@ export async function listContents(
 export async function loadOne(source: Source, name: string): Promise<Tensor | undefined> {
   const pass = new Pass({ only: (other) => other === name, widen: false }, true);
   await readSource('inspect', source, {}, pass);
-  return pass.found.made.at(-1)?.[1];
+  return pass.found.made.at(-1);
 }

@@ -81,7 +81,7 @@ class Contents {
     for (const { name, view, holder, key } of this.plan.slots) {
       const storage = this.loaded.get(view.storage.key);
       if (!storage) throw damagedPickle(`it lacks the data of ${show(name)}`);
-      put(holder, key, this.pass.own(name, makeView(storage, view)));
+      put(holder, key, this.pass.own(makeView(storage, view)));
     }
     for (const storage of this.loaded.values()) storage.dispose();
     return this.plan.root[0];
