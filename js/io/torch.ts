@@ -105,13 +105,14 @@ export function* isTorchArchive(archive: Archive): Reading<boolean> {
   );
 }
 
-function checkSizes(archive: Archive, contents: Contents): void {
-  for (const { name, size } of archive.directory ?? []) {
+function checkSizes({ directory }: Archive, contents: Contents): void {
+  if (!directory) return;
+  for (const { name, size } of directory) {
     const bytes = contents.storages.get(storageKeyOf(name))?.bytes ?? size;
     if (bytes !== size) throw damagedPickle(`${show(name)} has ${size} bytes, not ${bytes}`);
   }
-  const present = new Set(archive.directory?.map(({ name }) => storageKeyOf(name)));
-  for (const key of archive.directory ? contents.storages.keys() : []) {
+  const present = new Set(directory.map(({ name }) => storageKeyOf(name)));
+  for (const key of contents.storages.keys()) {
     if (!present.has(key)) throw damagedPickle(`it lacks the storage ${show(key)}`);
   }
 }
