@@ -10,7 +10,8 @@ const BUFFER_BYTES = 2 ** 20;
 const MOST_READ_BYTES = 2 ** 23;
 const RETRY_MILLISECONDS = [10, 30, 100, 300, 600, 1000];
 
-const toPath = (place: string): string =>
+/** @internal */
+export const toPath = (place: string): string =>
   /^file:/i.test(place) ? require('node:url').fileURLToPath(place) : place;
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';

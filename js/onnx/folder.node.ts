@@ -1,5 +1,4 @@
-const toPath = (place: string): string =>
-  /^file:/i.test(place) ? require('node:url').fileURLToPath(place) : place;
+import { toPath } from '../io/file';
 
 /**
  * Whether a link leads a file beside a model out of its folder. Where the model is itself a link, as
