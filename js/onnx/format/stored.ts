@@ -1,11 +1,11 @@
 // Tensors as a file stores them.
 import * as rl from '../../index';
+import { MOST_DIMS } from '../../io/elements';
 import { joinBytes } from '../../io/input';
+import { DTYPE_TABLE } from '../../runtime/dtypes';
 import { listed, malformed, quoted } from '../errors';
 import type { Field, Message } from './message';
-import { SIZES, supportedType, typeName } from './types';
-
-const MOST_DIMS = 16;
+import { supportedType, typeName } from './types';
 
 const FIELD = { dims: 1, type: 2, float: 4, int32: 5, int64: 7, name: 8, raw: 9, double: 10 };
 const EXTERNAL_DATA = 13;
@@ -72,7 +72,7 @@ export class Stored {
 
   load(files: ExternalFiles): rl.Tensor {
     const dtype = supportedType(this.subject, this.type);
-    const itemSize = SIZES[dtype] as number;
+    const itemSize = DTYPE_TABLE[dtype].size;
     const size = this.count * itemSize;
     const file = this.location === undefined ? undefined : files.get(this.location);
     const bytes = file ? this.externalBytes(file, size) : this.ownBytes(itemSize);

@@ -2,8 +2,9 @@
 // it known here or not.
 import { PbfWriter } from 'pbf';
 import * as rl from '../../index';
+import { bytesIn } from '../../io/elements';
 import { DELIMITED, type Field, type Message } from './message';
-import { SIZES, typeCode } from './types';
+import { typeCode } from './types';
 
 /** The member of a model that holds one of the file's tensors, or its transpose. */
 export interface Holding {
@@ -59,7 +60,7 @@ function tensorPieces({ name, dtype }: Gap, tensor: rl.Tensor): Piece[] {
   for (const size of tensor.shape) writer.writeVarintField(1, size);
   writer.writeVarintField(2, typeCode(dtype));
   writer.writeStringField(8, name);
-  const length = tensor.numel() * (SIZES[dtype] as number);
+  const length = bytesIn(tensor.shape, dtype);
   return delimited(9, length ? [{ tensor, dtype, length }] : [], writer);
 }
 

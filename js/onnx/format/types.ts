@@ -1,5 +1,6 @@
 // ONNX's element types, and the declared types of a graph's inputs and outputs.
-import type { DType } from '../../index';
+import { isComplexDtype } from '../../runtime/complex';
+import { DTYPES, type DType } from '../../runtime/dtypes';
 import { malformed, quoted } from '../errors';
 import type { ValueInfo } from '../value-info';
 import type { Message } from './message';
@@ -10,26 +11,15 @@ const NAMES =
     ' ',
   );
 
-/** The bytes in an element of each supported type. */
-export const SIZES: Partial<Record<string, number>> = {
-  bool: 1,
-  uint8: 1,
-  int8: 1,
-  int16: 2,
-  int32: 4,
-  int64: 8,
-  float16: 2,
-  bfloat16: 2,
-  float32: 4,
-  float64: 8,
-};
-
 export const typeName = (code: number): string => NAMES[code] ?? `number ${code}`;
 export const typeCode = (dtype: DType): number => NAMES.indexOf(dtype);
 export const isFloat = (type: string): boolean => /^b?float(16|32|64)$/.test(type);
 
+export const isSupported = (type: string): type is DType =>
+  DTYPES.includes(type as DType) && !isComplexDtype(type as DType);
+
 export function supportedType(subject: string, type: string): DType {
-  if (SIZES[type]) return type as DType;
+  if (isSupported(type)) return type;
   throw malformed(`${subject} has the type ${type}, which is not supported`);
 }
 

@@ -1,12 +1,12 @@
 import * as rl from '../../index';
 import { malformed } from '../errors';
-import { type Declared, SIZES } from '../format/types';
+import { type Declared, isSupported } from '../format/types';
 import { type Datum, Small, toNumber, toTensor } from '../values';
 import type { Operators } from './operator';
 
 function emptyScan({ dtype, shape }: Declared): rl.Tensor {
   const sizes = (shape ?? []).map((size) => (typeof size === 'number' ? size : 0));
-  return rl.empty([0, ...sizes], { dtype: SIZES[dtype] ? (dtype as rl.DType) : 'float32' });
+  return rl.empty([0, ...sizes], { dtype: isSupported(dtype) ? dtype : 'float32' });
 }
 
 export const control: Operators = {
