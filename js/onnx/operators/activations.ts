@@ -37,6 +37,13 @@ const tuned = (
   },
 });
 
+export const hardSigmoid = (x: Tensor, alpha: number, beta: number): Tensor =>
+  x.mul(alpha).add(beta).clamp(0, 1);
+
+export const softsign = (x: Tensor): Tensor => x.div(x.abs().add(1));
+
+export const thresholdedRelu = (x: Tensor, alpha: number): Tensor => rl.where(x.gt(alpha), x, 0);
+
 export const activations: Operators = {
   Celu: tuned({ alpha: 1 }, (x, alpha) => F.celu(x, alpha)),
   Elu: tuned({ alpha: 1 }, (x, alpha) => F.elu(x, alpha)),
@@ -47,9 +54,7 @@ export const activations: Operators = {
       return (x: Tensor) => F.gelu(x, approximate);
     },
   },
-  HardSigmoid: tuned({ alpha: 0.2, beta: 0.5 }, (x, alpha, beta) =>
-    x.mul(alpha).add(beta).clamp(0, 1),
-  ),
+  HardSigmoid: tuned({ alpha: 0.2, beta: 0.5 }, hardSigmoid),
   HardSwish: unary((x) => F.hardswish(x)),
   Hardmax: normalizing('t', (x, axis) => rl.zerosLike(x).scatter(axis, x.argmax(axis, true), 1)),
   LeakyRelu: tuned({ alpha: 0.01 }, (x, alpha) => F.leakyRelu(x, alpha)),
@@ -71,10 +76,10 @@ export const activations: Operators = {
   Sigmoid: unary(rl.sigmoid),
   Softmax: normalizing('T', (x, axis) => x.softmax(axis)),
   Softplus: unary((x) => F.softplus(x)),
-  Softsign: unary((x) => x.div(x.abs().add(1))),
+  Softsign: unary(softsign),
   Swish: tuned({ alpha: 1 }, (x, alpha) =>
     alpha === 1 ? F.silu(x) : x.mul(x.mul(alpha).sigmoid()),
   ),
   Tanh: unary(rl.tanh),
-  ThresholdedRelu: tuned({ alpha: 1 }, (x, alpha) => rl.where(x.gt(alpha), x, 0)),
+  ThresholdedRelu: tuned({ alpha: 1 }, thresholdedRelu),
 };

@@ -2,6 +2,7 @@ import * as rl from '../../index';
 import { canFuse, runFused } from '../../nn/recurrent-fused';
 import { malformed, quoted } from '../errors';
 import type { Attributes } from '../format/attributes';
+import { hardSigmoid, softsign, thresholdedRelu } from './activations';
 import type { Operator, Operators } from './operator';
 
 type Tensor = rl.Tensor;
@@ -26,13 +27,13 @@ const ACTIVATIONS = new Map<string, Maker>([
   ['relu', () => rl.relu],
   ['tanh', () => rl.tanh],
   ['sigmoid', () => rl.sigmoid],
-  ['softsign', () => (x) => x.div(x.abs().add(1))],
+  ['softsign', () => softsign],
   ['softplus', () => (x) => F.softplus(x)],
   ['affine', withSettings((x, alpha, beta) => x.mul(alpha).add(beta), 1, 0)],
   ['leakyrelu', withSettings((x, alpha) => F.leakyRelu(x, alpha), 0.01)],
-  ['thresholdedrelu', withSettings((x, alpha) => rl.where(x.gt(alpha), x, 0), 1)],
+  ['thresholdedrelu', withSettings(thresholdedRelu, 1)],
   ['scaledtanh', withSettings((x, alpha, beta) => x.mul(beta).tanh().mul(alpha), 1, 1)],
-  ['hardsigmoid', withSettings((x, alpha, beta) => x.mul(alpha).add(beta).clamp(0, 1), 0.2, 0.5)],
+  ['hardsigmoid', withSettings(hardSigmoid, 0.2, 0.5)],
   ['elu', withSettings((x, alpha) => F.elu(x, alpha), 1)],
 ]);
 
