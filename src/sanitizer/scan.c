@@ -15,6 +15,9 @@ unsigned rl_classify(double value) {
 // A complex number is as bad as its worse part.
 static double read_real(const rl_run *run, int operand, size_t i, rl_dtype dtype) {
   const char *at = rl_advance(run->at[operand], i, run->it->stride[operand][0]);
+  // A cast for each element would be most of the cost of a scan.
+  if (dtype == RL_F32) return *(const float *)at;
+  if (dtype == RL_F64) return *(const double *)at;
   double parts[2];
   rl_cast_run(parts, rl_is_complex(dtype) ? RL_C128 : RL_F64, 0, at, dtype, 0, 1);
   return parts[rl_is_complex(dtype) && (isnan(parts[1]) || fabs(parts[1]) > fabs(parts[0]))];
