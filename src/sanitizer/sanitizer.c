@@ -31,6 +31,11 @@ static bool is_mutated(const rl_op *op, int i) {
 
 static bool is_watched(const rl_call *c) { return !c->parent || is_custom(c->parent->op); }
 static bool only_moves(const rl_op *op) { return op->flags & (RL_MOVES | RL_VIEW); }
+static bool is_elementwise(const rl_op *op) { return op->map || op->flags & RL_ELEMENTWISE; }
+
+static rl_tensor *written_by(const rl_call *c) {
+  return c->op->flags & RL_WRITES_FIRST ? tensor_at(c, 0) : c->result;
+}
 
 static bool may_record(const rl_call *c) {
   for (int i = 0; rl_grad_enabled && c->op->kinds[i]; i++) {
@@ -96,7 +101,7 @@ static unsigned scan_inputs(const rl_call *c) {
 
 // If each element of the result comes from the matching ones of the inputs, lists those of floats.
 static int elementwise_sources(const rl_call *c, rl_tensor **sources) {
-  if (c->phase != RL_FORWARD || !(c->op->map || c->op->flags & RL_ELEMENTWISE)) return 0;
+  if (c->phase != RL_FORWARD || !is_elementwise(c->op)) return 0;
   int count = 0;
   for (int i = 0; c->op->kinds[i]; i++) {
     rl_tensor *t = tensor_at(c, i);
@@ -146,7 +151,7 @@ static bool find_any_birth(const rl_call *c, const rl_value *args, rl_problem *p
 
 // Looks at the arguments that the op converts to the dtype of its result.
 static bool find_bad_cast(const rl_call *c, rl_problem *problem) {
-  const rl_tensor *target = c->op->flags & RL_WRITES_FIRST ? tensor_at(c, 0) : c->result;
+  const rl_tensor *target = written_by(c);
   if (c->phase != RL_FORWARD || !target) return false;
   for (int i = 0; c->op->cast_params >> i; i++) {
     if (!(c->op->cast_params >> i & 1)) continue;
@@ -190,8 +195,7 @@ static void fail(const rl_call *c, const char *name, const rl_problem *problem) 
 // An infinity in a tensor that the Function filled itself, as from a JavaScript array, is no mask.
 static void note_mask(const rl_call *c, const frame *own, frame *function) {
   if (!c->parent || !function || function->born_inside || function->adds_mask) return;
-  rl_tensor *written = c->op->flags & RL_WRITES_FIRST ? tensor_at(c, 0) : c->result;
-  if (!(c->results.n > 1 ? scan_list(c->results) : rl_scan(written))) return;
+  if (!(c->results.n > 1 ? scan_list(c->results) : rl_scan(written_by(c)))) return;
   function->adds_mask = scan_numbers(c) || (own && own->adds_mask);
   for (int i = 0; c->op->kinds[i]; i++) {
     rl_tensors tensors = rl_arg_tensors(c, i);
@@ -207,8 +211,8 @@ static void note_mask(const rl_call *c, const frame *own, frame *function) {
 // for int64.
 static bool find_wrap(const rl_call *c, rl_problem *problem) {
   const rl_op *op = c->op;
-  if (c->phase != RL_FORWARD || !op->grad || !(op->map || op->flags & RL_ELEMENTWISE) ||
-      !c->result || rl_dtype_kind(c->result->dtype) != RL_INTEGRAL || c->result->dtype == RL_I64)
+  if (c->phase != RL_FORWARD || !op->grad || !is_elementwise(op) || !c->result ||
+      rl_dtype_kind(c->result->dtype) != RL_INTEGRAL || c->result->dtype == RL_I64)
     return false;
   replaying = true;
   bool wrapped = rl_find_wrap(c, problem);
