@@ -24,13 +24,7 @@ RL_INLINE i16x8 widen_half(u8x16 v, bool high) {
 
 // Sums wrap, as they do in ONNX.
 RL_INLINE rl_u32x4 dot_pairs(i16x8 a, i16x8 b) {
-#ifdef __wasm_simd128__
-  return (rl_u32x4)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
-#else
-  rl_u32x4 sums = {0};
-  for (int i = 0; i < 8; i++) sums[i / 2] += (uint32_t)(a[i] * b[i]);
-  return sums;
-#endif
+  return (rl_u32x4)rl_v_dot_pairs((rl_i32x4)a, (rl_i32x4)b);
 }
 
 static void widen_row(const rl_integer_product *p, const rl_byte_matrix *matrix, size_t row,

@@ -25,19 +25,11 @@ size_t rl_rounded_row_bytes(const rl_quantized *w) {
 }
 
 // Sizes are compared as integers, among which NaN is the largest, so that it reaches the result.
-RL_INLINE rl_i32x4 larger(rl_i32x4 a, rl_i32x4 b) {
-#ifdef __wasm_simd128__
-  return (rl_i32x4)wasm_i32x4_max((v128_t)a, (v128_t)b);
-#else
-  return a ^ ((a ^ b) & (b > a));
-#endif
-}
-
 RL_INLINE float largest_size(const float *x, size_t n) {
   rl_i32x4 top = {0};
-  for (size_t i = 0; i < n; i += 4) top = larger(top, (rl_i32x4)rl_v_abs(rl_v_load(x + i)));
-  top = larger(top, __builtin_shufflevector(top, top, 2, 3, 0, 1));
-  return ((rl_f32x4)larger(top, __builtin_shufflevector(top, top, 1, 0, 3, 2)))[0];
+  for (size_t i = 0; i < n; i += 4) top = rl_v_max_ints(top, (rl_i32x4)rl_v_abs(rl_v_load(x + i)));
+  top = rl_v_max_ints(top, __builtin_shufflevector(top, top, 2, 3, 0, 1));
+  return ((rl_f32x4)rl_v_max_ints(top, __builtin_shufflevector(top, top, 1, 0, 3, 2)))[0];
 }
 
 // In the order in which the kernel meets the weights.
@@ -91,16 +83,6 @@ RL_INLINE rl_i32x4 splat_codes(const uint8_t *from) {
   return (rl_i32x4){codes, codes, codes, codes};
 }
 
-// The sums of neighbouring products of 16-bit lanes.
-RL_INLINE rl_i32x4 dot(rl_i32x4 a, rl_i32x4 b) {
-#ifdef __wasm_simd128__
-  return (rl_i32x4)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
-#else
-  rl_i32x4 low_a = (rl_i32x4)((rl_u32x4)a << 16) >> 16, low_b = (rl_i32x4)((rl_u32x4)b << 16) >> 16;
-  return low_a * low_b + (a >> 16) * (b >> 16);
-#endif
-}
-
 // A step has 2 parts for byte codes, and otherwise 4. These are the weights of one, for 4 rows.
 RL_INLINE rl_i32x4 load_part(const uint8_t *step, int half, int part, size_t bits, rl_u32x4 mask) {
   if (bits == 8) return (rl_i32x4)rl_v_load_int8s(step + 16 * part + 8 * half);
@@ -113,7 +95,7 @@ RL_INLINE rl_i32x4 add_products(rl_i32x4 sums, rl_i32x4 codes, rl_i32x4 weights,
 #if RL_HAS_FMA
   if (bits == 4) return wasm_i16x8_add(sums, wasm_i16x8_relaxed_dot_i8x16_i7x16(codes, weights));
 #endif
-  return sums + dot(codes, weights);
+  return sums + rl_v_dot_pairs(codes, weights);
 }
 
 RL_INLINE rl_f32x4 finish_sums(rl_i32x4 sums, size_t bits) {

@@ -106,6 +106,24 @@ RL_INLINE rl_f32x4 rl_v_pmin(rl_f32x4 a, rl_f32x4 b) {
 #endif
 }
 
+RL_INLINE rl_i32x4 rl_v_max_ints(rl_i32x4 a, rl_i32x4 b) {
+#ifdef __wasm_simd128__
+  return (rl_i32x4)wasm_i32x4_max((v128_t)a, (v128_t)b);
+#else
+  return a ^ ((a ^ b) & (b > a));
+#endif
+}
+
+// The sums of neighbouring products of 16-bit lanes.
+RL_INLINE rl_i32x4 rl_v_dot_pairs(rl_i32x4 a, rl_i32x4 b) {
+#ifdef __wasm_simd128__
+  return (rl_i32x4)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
+#else
+  rl_i32x4 low_a = (rl_i32x4)((rl_u32x4)a << 16) >> 16, low_b = (rl_i32x4)((rl_u32x4)b << 16) >> 16;
+  return low_a * low_b + (a >> 16) * (b >> 16);
+#endif
+}
+
 RL_INLINE rl_f32x4 rl_v_abs(rl_f32x4 x) { return (rl_f32x4)((rl_i32x4)x & INT32_MAX); }
 
 RL_INLINE rl_f32x4 rl_v_sqrt(rl_f32x4 x) {

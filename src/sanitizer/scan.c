@@ -25,12 +25,7 @@ static double read_real(const rl_run *run, int operand, size_t i, rl_dtype dtype
 
 // Without their signs, floats are ordered as integers are, with infinity and then NaN at the top.
 static rl_i32x4 larger_magnitude(rl_i32x4 top, rl_f32x4 v) {
-  rl_i32x4 bits = (rl_i32x4)rl_v_abs(v);
-#ifdef __wasm_simd128__
-  return (rl_i32x4)wasm_i32x4_max((v128_t)top, (v128_t)bits);
-#else
-  return top ^ ((top ^ bits) & (bits > top));
-#endif
+  return rl_v_max_ints(top, (rl_i32x4)rl_v_abs(v));
 }
 
 // Scans the first n - n % 16 elements. A NaN hides any infinity.
