@@ -3,7 +3,6 @@
 #define UNROLLED _Pragma("GCC unroll 4")
 
 typedef double unaligned_double __attribute__((aligned(1), may_alias));
-typedef double unaligned_f64x2 __attribute__((vector_size(16), aligned(1), may_alias));
 
 // Unsigned, since a tensor may span more than half of the address space.
 RL_INLINE void *at(const char *line, size_t offset) { return (void *)((uintptr_t)line + offset); }
@@ -31,15 +30,15 @@ RL_INLINE void scatter_f32(char *const *lines, size_t offset, rl_f32x4 re, rl_f3
 }
 
 RL_INLINE void gather_f64(char *const *lines, size_t offset, rl_f64x2 *re, rl_f64x2 *im) {
-  rl_f64x2 a = *(unaligned_f64x2 *)at(lines[0], offset);
-  rl_f64x2 b = *(unaligned_f64x2 *)at(lines[1], offset);
+  rl_f64x2 a = rl_d_load(at(lines[0], offset));
+  rl_f64x2 b = rl_d_load(at(lines[1], offset));
   *re = __builtin_shufflevector(a, b, 0, 2);
   *im = __builtin_shufflevector(a, b, 1, 3);
 }
 
 RL_INLINE void scatter_f64(char *const *lines, size_t offset, rl_f64x2 re, rl_f64x2 im) {
-  *(unaligned_f64x2 *)at(lines[0], offset) = __builtin_shufflevector(re, im, 0, 2);
-  *(unaligned_f64x2 *)at(lines[1], offset) = __builtin_shufflevector(re, im, 1, 3);
+  rl_d_store(at(lines[0], offset), __builtin_shufflevector(re, im, 0, 2));
+  rl_d_store(at(lines[1], offset), __builtin_shufflevector(re, im, 1, 3));
 }
 
 #define T float

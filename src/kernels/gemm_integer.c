@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/gemm_tile.h"
+#include "kernels/loops.h"
 
 typedef uint8_t u8x16 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef int16_t i16x8 __attribute__((vector_size(16), aligned(1), may_alias));
@@ -84,10 +85,6 @@ __attribute__((noinline)) static void multiply_tile(const i16x8 *upper, const i1
   }
 }
 
-RL_INLINE rl_f32x4 load_up_to(const float *from, size_t count) {
-  return count < 4 ? rl_v_load_part(from, count, 0) : rl_v_load(from);
-}
-
 // A panel or a tile that is short repeats its last row.
 static void multiply_panel(const rl_integer_product *p, size_t top, size_t bottom, size_t first,
                            int16_t *panel) {
@@ -98,8 +95,8 @@ static void multiply_panel(const rl_integer_product *p, size_t top, size_t botto
   bool scales = p->scales;
   rl_f32x4 scale = {0}, bias = {0};
   if (scales) {
-    scale = load_up_to(p->scales + first, columns);
-    bias = load_up_to(p->bias + first, columns);
+    scale = rl_v_load_up_to(p->scales + first, columns, 0);
+    bias = rl_v_load_up_to(p->bias + first, columns, 0);
   }
   for (size_t row = top; row < bottom; row += TILE_ROWS) {
     size_t rows = rl_min_size(bottom - row, TILE_ROWS);
@@ -132,8 +129,7 @@ void rl_multiply_integer_blocks(void *product, size_t begin, size_t end, int thr
 void rl_widen_range(const float *values, size_t count, float *least, float *most) {
   rl_f32x4 low = rl_v_splat(*least), high = rl_v_splat(*most);
   for (size_t i = 0; i < count; i += 4) {
-    rl_f32x4 v =
-        count - i < 4 ? rl_v_load_part(values + i, count - i, *least) : rl_v_load(values + i);
+    rl_f32x4 v = rl_v_load_up_to(values + i, count - i, *least);
     low = rl_v_pmin(low, v);
     high = rl_v_pmax(high, v);
   }
@@ -148,7 +144,8 @@ void rl_round_to_bytes(const float *values, size_t count, float scale, float zer
   const float magic = 0x1.8p23f;
   rl_f32x4 low = rl_v_splat(-zero), high = rl_v_splat(255 - zero);
   for (size_t i = 0; i < count; i += 4) {
-    rl_f32x4 steps = rl_v_pmin(high, rl_v_pmax(low, load_up_to(values + i, count - i) / scale));
+    rl_f32x4 steps =
+        rl_v_pmin(high, rl_v_pmax(low, rl_v_load_up_to(values + i, count - i, 0) / scale));
     u8x16 lanes = (u8x16)(steps + magic + zero);
     rl_u32x4 four = (rl_u32x4)__builtin_shufflevector(lanes, lanes, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4,
                                                       8, 12, 0, 4, 8, 12);

@@ -15,14 +15,12 @@ typedef struct {
   size_t scratch_per_thread;
 } product;
 
-static size_t round_up(size_t size, size_t unit) { return rl_ceil_div(size, unit) * unit; }
-
 static size_t packing_space(size_t columns, size_t terms) {
-  return round_up((columns + TILE_COLUMNS + TILE_ROWS) * rl_min_size(terms, MOST_TERMS), 8);
+  return rl_round_up((columns + TILE_COLUMNS + TILE_ROWS) * rl_min_size(terms, MOST_TERMS), 8);
 }
 
 size_t rl_gemm_f64_space(size_t size) {
-  return packing_space(round_up(rl_min_size(size, MOST_COLUMNS), TILE_COLUMNS), size);
+  return packing_space(rl_round_up(rl_min_size(size, MOST_COLUMNS), TILE_COLUMNS), size);
 }
 
 // Lays out `height` rows of `m` column by column, times `sign`. Rows past its end repeat the last.
@@ -139,7 +137,7 @@ void rl_gemm_f64(rl_workspace w, rl_mat c, rl_product_use use, rl_mat a, rl_mat 
   size_t m = p.c.rows, n = p.c.columns;
   double work = (double)m * (double)n * (double)k;
   if (n == 1 && m >= 8 && p.a.down == 1 && p.c.down == 1)
-    return rl_share_work(w, m, round_up(rl_grain(k), 256), add_up_columns, &p);
+    return rl_share_work(w, m, rl_round_up(rl_grain(k), 256), add_up_columns, &p);
   if (n == 1 || work <= MOST_UNPACKED_WORK)
     return rl_share_work(w, m, rl_grain(k), multiply_by_dots, &p);
   // More pieces repeat more packing. No sum depends on how the result is cut.
@@ -151,8 +149,8 @@ void rl_gemm_f64(rl_workspace w, rl_mat c, rl_product_use use, rl_mat a, rl_mat 
     if (m / row_pieces >= n / column_pieces) row_pieces *= 2;
     else column_pieces *= 2;
   }
-  p.rows = round_up(rl_ceil_div(m, row_pieces), TILE_ROWS);
-  p.columns = round_up(rl_ceil_div(n, column_pieces), TILE_COLUMNS);
+  p.rows = rl_round_up(rl_ceil_div(m, row_pieces), TILE_ROWS);
+  p.columns = rl_round_up(rl_ceil_div(n, column_pieces), TILE_COLUMNS);
   p.column_pieces = rl_ceil_div(n, p.columns);
   p.scratch_per_thread = packing_space(p.columns, k);
   p.scratch = rl_take_doubles(&w, threads * p.scratch_per_thread);

@@ -54,7 +54,7 @@ static void reflect_columns(rl_workspace w, rl_mat c, const double *v, double ta
 static void reflect_rows(rl_workspace w, rl_mat c, const double *v, double tau) {
   if (tau == 0) return;
   reflection r = {c, v, tau, rl_take_doubles(&w, c.rows)};
-  rl_share_work(w, c.rows, rl_ceil_div(rl_grain(c.columns), 128) * 128, reflect_row_range, &r);
+  rl_share_work(w, c.rows, rl_round_up(rl_grain(c.columns), 128), reflect_row_range, &r);
 }
 
 // A product of reflections is I - V T V', where the inverse of T is the upper triangle of V' V with

@@ -7,7 +7,7 @@
 
 double *rl_take_doubles(rl_workspace *w, size_t count) {
   double *taken = w->free;
-  count = rl_ceil_div(count, 8) * 8;
+  count = rl_round_up(count, 8);
   RL_ASSERT(count <= (size_t)(w->end - taken));
   w->free += count;
   return taken;
