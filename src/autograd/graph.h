@@ -28,9 +28,9 @@ struct rl_node {
   bool spent;       // Its saved data has been freed.
   int context; // The host's, for a node that runs the user's code. It is forgotten with the node.
 
-  struct rl_checkpoint
-      *checkpoint; // If set, it works out the node's data again when that is needed.
-  uint32_t place;  // Among that checkpoint's nodes.
+  // If set, it works out the node's data again when that is needed.
+  struct rl_checkpoint *checkpoint;
+  uint32_t place; // Among that checkpoint's nodes.
 
   rl_value *args; // As the op left them, with snapshots for the tensors.
   int input_count, output_count;

@@ -17,9 +17,12 @@ RL_INLINE float dot(const float *x, const float *y, size_t n) {
 
 RL_INLINE void add_scaled(float *sum, float weight, const float *x, size_t n) {
   RL_COMPACT
-  for (; n >= 16; n -= 16, x = rl_opaque(x + 16), sum = rl_opaque(sum + 16)) RL_UNROLLED(i, 4)
-  rl_v_store(sum + 4 * i,
-             rl_v_madd(rl_v_splat(weight), rl_v_load(x + 4 * i), rl_v_load(sum + 4 * i)));
+  for (; n >= 16; n -= 16, x = rl_opaque(x + 16), sum = rl_opaque(sum + 16)) {
+    RL_UNROLLED(i, 4) {
+      rl_v_store(sum + 4 * i,
+                 rl_v_madd(rl_v_splat(weight), rl_v_load(x + 4 * i), rl_v_load(sum + 4 * i)));
+    }
+  }
   RL_COMPACT
   for (size_t j = 0; j < n; j++) sum[j] += weight * x[j];
 }

@@ -44,7 +44,9 @@ typedef union {
 
 // Goes in order, so `a` may trail `out` to make a running result.
 OUT_OF_LINE static void combine(rl_fold fold, rl_dtype dtype, wide *out, const wide *a,
-                                const wide *b, size_t n){FOR_EACH_FOLD(COMBINE)}
+                                const wide *b, size_t n) {
+  FOR_EACH_FOLD(COMBINE);
+}
 
 OUT_OF_LINE static void fold_wide_columns(rl_fold fold, wide *out, rl_dtype out_dtype,
                                           const char *x, rl_dtype dtype, size_t rows,
@@ -80,7 +82,7 @@ OUT_OF_LINE static void fold_wide_columns(rl_fold fold, wide *out, rl_dtype out_
 
 OUT_OF_LINE static void fold_into_lanes(rl_fold fold, rl_dtype dtype, wide *lanes, const wide *row,
                                         size_t n) {
-  FOR_EACH_FOLD(FOLD_LANES)
+  FOR_EACH_FOLD(FOLD_LANES);
 }
 
 static wide fold_wide_row(rl_fold fold, rl_dtype out_dtype, const char *x, rl_dtype dtype,

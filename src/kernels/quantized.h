@@ -7,8 +7,7 @@
 //
 //   8 bits: code * scale.           A step is int8 [4 pairs of columns][8 rows][2].
 //   4 bits: code * scale + offset.  A step is [8 rows][4 bytes], with columns j and j + 4 in the
-//   low
-//                                   and the high half of byte j.
+//                                   low and the high half of byte j.
 #pragma once
 
 #include "kernels/simd.h"

@@ -64,8 +64,11 @@ double rl_dot_f64(const double *x, const double *y, size_t n) {
 
 void rl_axpy_f64(double *y, double factor, const double *x, size_t n) {
   rl_f64x2 f = rl_d_splat(factor);
-  for (; n >= 8; n -= 8, x += 8, y += 8) RL_UNROLLED(v, 4)
-  rl_d_store(y + 2 * v, rl_d_madd(f, rl_d_load(x + 2 * v), rl_d_load(y + 2 * v)));
+  for (; n >= 8; n -= 8, x += 8, y += 8) {
+    RL_UNROLLED(v, 4) {
+      rl_d_store(y + 2 * v, rl_d_madd(f, rl_d_load(x + 2 * v), rl_d_load(y + 2 * v)));
+    }
+  }
   for (; n >= 2; n -= 2, x += 2, y += 2) rl_d_store(y, rl_d_madd(f, rl_d_load(x), rl_d_load(y)));
   if (n) *y += factor * *x;
 }
