@@ -2,8 +2,8 @@
 // least squares. The gradients are Golub and Pereyra's, which hold while the rank does not change.
 #include <float.h>
 
-#include "ops/elementwise/elementwise.h"
 #include "ops/linalg/matrices.h"
+#include "ops/shorthand.h"
 
 // Which `values` of `a` are above max(atol, rtol * the largest). Either tolerance may be NULL.
 static rl_tensor *significant(const rl_tensor *a, rl_tensor *values, rl_tensor *atol,
@@ -126,8 +126,7 @@ static rl_tensor *lstsq(rl_call *c) {
   bool spectral = a->driver == RL_DRIVER_GELSD || a->driver == RL_DRIVER_GELSS;
   int64_t n = rl_columns(a->a);
   if (rl_rows(a->a) > n && (plain || (spectral && has_full_rank(found.v[1], n))))
-    residuals =
-        rl_sum(rl_square(rl_difference(rl_matmul(a->a, x), b)), RL_INTS(-2), false, RL_NO_DTYPE);
+    residuals = rl_sum_along(rl_square(rl_difference(rl_matmul(a->a, x), b)), -2, false);
   return rl_return_list(
       c, RL_TENSORS(vectors ? rl_squeeze(x, RL_INTS(-1)) : x,
                     residuals ? residuals : rl_zeros(RL_INTS(0), x->dtype),

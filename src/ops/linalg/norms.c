@@ -1,6 +1,6 @@
 // Norms of vectors and matrices, and condition numbers.
-#include "ops/elementwise/elementwise.h"
 #include "ops/linalg/matrices.h"
+#include "ops/shorthand.h"
 
 static rl_tensor *vector_norm(rl_call *c) {
   rl_vector_norm_args *a = c->args;
@@ -38,10 +38,6 @@ static rl_tensor *keeping_dims(const rl_call *c, rl_tensor *norms, const int64_t
   return keepdim ? rl_unsqueeze(rl_unsqueeze(norms, dims[0]), dims[1]) : norms;
 }
 
-static rl_tensor *sum_over(rl_tensor *t, int64_t dim) {
-  return rl_sum(t, RL_INTS(dim), false, RL_NO_DTYPE);
-}
-
 static rl_tensor *matrix_norm(rl_call *c) {
   double ord = ((rl_matrix_norm_args *)c->args)->ord, kind = fabs(ord);
   RL_REQUIRE(kind == 1 || kind == 2 || isinf(kind), RL_ERR_INVALID_ARGUMENT,
@@ -50,10 +46,11 @@ static rl_tensor *matrix_norm(rl_call *c) {
   int64_t dims[2];
   rl_tensor *a = matrices_of(c, dims);
   if (!a) return NULL;
-  rl_tensor *sizes = kind == 2 ? rl_svdvals(a) : sum_over(rl_abs(a), kind == 1 ? -2 : -1);
+  rl_tensor *sizes =
+      kind == 2 ? rl_svdvals(a) : rl_sum_along(rl_abs(a), kind == 1 ? -2 : -1, false);
   if (!sizes) return NULL;
   // The largest of no sizes is 0.
-  if (ord > 0 && !rl_columns(sizes)) return keeping_dims(c, sum_over(sizes, -1), dims);
+  if (ord > 0 && !rl_columns(sizes)) return keeping_dims(c, rl_sum_along(sizes, -1, false), dims);
   return keeping_dims(c, (ord > 0 ? rl_amax : rl_amin)(sizes, RL_INTS(-1), false), dims);
 }
 
@@ -62,9 +59,9 @@ static rl_tensor *named_matrix_norm(rl_call *c) {
   rl_tensor *a = matrices_of(c, dims);
   if (!a) return NULL;
   bool nuclear = ((rl_named_matrix_norm_args *)c->args)->ord == RL_ORD_NUC;
-  return keeping_dims(
-      c, nuclear ? sum_over(rl_svdvals(a), -1) : rl_norm(a, 2, RL_INTS(-2, -1), false, RL_NO_DTYPE),
-      dims);
+  rl_tensor *norms = nuclear ? rl_sum_along(rl_svdvals(a), -1, false)
+                             : rl_norm(a, 2, RL_INTS(-2, -1), false, RL_NO_DTYPE);
+  return keeping_dims(c, norms, dims);
 }
 
 RL_OP(named_matrix_norm,
@@ -131,7 +128,7 @@ static rl_tensor *cond_by_inverse(const rl_call *c, double p) {
   rl_tensor *inverse = rl_general_solve(a, rl_identity_like(a), false);
   rl_tensor *broken = rl_logical_not(rl_all(rl_isfinite(inverse), RL_INTS(-2, -1), false));
   rl_tensor *size = norm_for_cond(c, rl_unless(rl_per_matrix(broken), inverse), p);
-  return rl_masked_fill(rl_mul(norm_for_cond(c, a, p), size), broken, rl_float(INFINITY));
+  return rl_replaced(rl_mul(norm_for_cond(c, a, p), size), broken, INFINITY);
 }
 
 static rl_tensor *cond(rl_call *c) {
@@ -139,7 +136,7 @@ static rl_tensor *cond(rl_call *c) {
   double p = rl_float_given(a->p) ? a->p : 2;
   if (fabs(p) != 2) return cond_by_inverse(c, p);
   rl_tensor *values = rl_svdvals(a->a);
-  if (!values || !rl_columns(values)) return sum_over(values, -1);
+  if (!values || !rl_columns(values)) return rl_sum_along(values, -1, false);
   return rl_quotient(rl_select(values, -1, p > 0 ? 0 : -1), rl_select(values, -1, p > 0 ? -1 : 0));
 }
 

@@ -1,6 +1,6 @@
 // Products of vectors, and of chains of matrices.
 #include "ops/linalg/matrices.h"
-#include "ops/op.h"
+#include "ops/shorthand.h"
 
 static rl_tensor *linalg_cross(rl_call *c) {
   rl_linalg_cross_args *a = c->args;
@@ -39,7 +39,7 @@ RL_OP(cross, "cross(Tensor input, Tensor other, int? dim=null) -> Tensor",
 static rl_tensor *vecdot(rl_call *c) {
   rl_vecdot_args *a = c->args;
   if (!rl_check_same_dtype(a->x, a->y, "y")) return NULL;
-  return rl_sum(rl_mul(a->x, a->y), RL_INTS(a->dim), false, RL_NO_DTYPE);
+  return rl_sum_along(rl_mul(a->x, a->y), a->dim, false);
 }
 
 RL_OP(vecdot, "vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor",

@@ -1,6 +1,6 @@
 // What is computed from an LU factorisation: solutions, inverses and determinants.
-#include "ops/elementwise/elementwise.h"
 #include "ops/linalg/matrices.h"
+#include "ops/shorthand.h"
 
 static rl_tensor *general_solve(rl_call *c) {
   rl_general_solve_args *a = c->args;
@@ -81,9 +81,9 @@ static rl_tensor *cofactors(rl_tensor *a) {
 // The gradient is the cofactors, which are det(A) A^-T unless A is singular. Each formula gets a
 // harmless stand-in for the matrices that the other one serves.
 static void det_grad(rl_call *c) {
-  rl_tensor *a = rl_input(c, 0), *det = rl_per_matrix(c->result), *singular = rl_eq(det, rl_int(0));
-  rl_tensor *any = rl_any(singular, RL_NO_INTS, false), *regular = a, *special = NULL;
-  if (any && rl_read_int(any)) {
+  rl_tensor *a = rl_input(c, 0), *det = rl_per_matrix(c->result), *singular = rl_is_zero(det);
+  rl_tensor *regular = a, *special = NULL;
+  if (rl_holds_anywhere(singular)) {
     rl_tensor *stand_in = rl_diag(rl_linspace(1, 0.5, rl_rows(a), a->dtype), 0);
     regular = rl_where(singular, stand_in, a);
     special = cofactors(rl_where(singular, a, stand_in));
@@ -99,7 +99,7 @@ RL_OP(det, "det(Tensor A) -> Tensor", "The determinant.", .forms = RL_LINALG,
 
 static rl_tensor *slogdet(rl_call *c) {
   rl_tensor *a = rl_input(c, 0), *pivots = signed_pivots(a);
-  rl_tensor *size = rl_sum(rl_log(rl_abs(pivots)), RL_INTS(-1), false, RL_NO_DTYPE);
+  rl_tensor *size = rl_sum_along(rl_log(rl_abs(pivots)), -1, false);
   return rl_return_list(c, RL_TENSORS(rl_as_dtype(row_products(rl_sign(pivots)), a->dtype),
                                       rl_as_dtype(size, a->dtype)));
 }
@@ -115,7 +115,7 @@ RL_OP(slogdet, "slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)",
 
 static rl_tensor *logdet(rl_call *c) {
   rl_tensors parts = rl_slogdet(rl_input(c, 0));
-  return rl_masked_fill(rl_nth(parts, 1), rl_lt(rl_nth(parts, 0), rl_int(0)), rl_float(NAN));
+  return rl_replaced(rl_nth(parts, 1), rl_lt(rl_nth(parts, 0), rl_int(0)), NAN);
 }
 
 RL_OP(logdet, "logdet(Tensor input) -> Tensor",

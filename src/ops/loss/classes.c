@@ -2,7 +2,7 @@
 // -sum(share[k] * logp[k]), where share[k] is the weighted and smoothed target of class k.
 #include "kernels/softmax.h"
 #include "kernels/sum.h"
-#include "ops/elementwise/elementwise.h"
+#include "ops/shorthand.h"
 
 typedef struct {
   bool from_scores; // The input still needs its log-softmax.
@@ -290,9 +290,7 @@ static rl_tensor *compose_class_loss_backward(rl_call *c) {
   if (!rl_is_float(target->dtype)) {
     rl_tensor *labels = rl_reshape(rl_to(target, RL_I64, false), rl_list(&rows));
     ignored = rl_eq(labels, rl_int(a->ignore_index));
-    target = rl_unless(
-        ignored,
-        rl_eq(labels, along_classes(rl_arange_to(rl_int(classes), rl_int(1), RL_I64), input)));
+    target = rl_unless(ignored, rl_eq(labels, along_classes(rl_count_to(classes), input)));
     divisor = rl_sum(rl_mul(target, weight), RL_NO_INTS, false, input->dtype);
   }
   if (a->reduction == RL_REDUCTION_NONE) grad = rl_reshape(grad, rl_list(&rows));
@@ -305,7 +303,7 @@ static rl_tensor *compose_class_loss_backward(rl_call *c) {
   rl_tensor *shares = rl_mul(grad, smoothed), *input_grad = rl_neg(shares), *target_grad = NULL;
   if (takes_scores(c))
     input_grad = rl_addcmul(input_grad, rl_softmax(input, dim, RL_NO_DTYPE),
-                            rl_sum(shares, RL_INTS(dim), true, RL_NO_DTYPE), 1);
+                            rl_sum_along(shares, dim, true), 1);
   if (a->for_target)
     target_grad = rl_mul_scaled(grad, rl_log_softmax(input, dim, RL_NO_DTYPE), smoothing - 1);
   return rl_return_list(c, RL_TENSORS(input_grad, target_grad));

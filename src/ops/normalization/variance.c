@@ -1,9 +1,9 @@
 // Variance and standard deviation. The reduced dimensions are moved last, so each result has a row.
 #include "kernels/cast.h"
 #include "ops/complex/complex.h"
-#include "ops/elementwise/elementwise.h"
 #include "ops/normalization/norm.h"
 #include "ops/reduce/reduction.h"
+#include "ops/shorthand.h"
 
 // The scale of each row's standardizer is the derivative of its result by x - mean.
 typedef struct {
@@ -154,8 +154,7 @@ static rl_tensor *compose_variance_backward(rl_call *c) {
   rl_tensor *grad = rl_unreduce(a->grad, a->input, job.mask);
   if (a->root) {
     rl_tensor *deviation = rl_std(a->input, a->dim, RL_NO_INT, true, a->correction);
-    grad = rl_quotient(grad,
-                       rl_masked_fill(deviation, rl_eq(deviation, rl_int(0)), rl_float(INFINITY)));
+    grad = rl_quotient(grad, rl_replaced(deviation, rl_is_zero(deviation), INFINITY));
   }
   rl_tensor *centered = rl_sub(a->input, rl_mean(a->input, a->dim, true, RL_NO_DTYPE), 1);
   return rl_mul_scaled(centered, grad, (a->root ? 1 : 2) / job.freedom);

@@ -1,5 +1,5 @@
-#include "ops/op.h"
 #include "ops/random/draw.h"
+#include "ops/shorthand.h"
 
 static rl_tensor *dropout_mask(rl_call *c) {
   rl_dropout_mask_args *a = c->args;
@@ -53,16 +53,16 @@ static rl_tensor *dropout3d(rl_call *c) { return drop(c, 3); }
 RL_OP(dropout3d,
       "dropout3d(Tensor input, float p=0.5, bool training=true, bool inplace=false) -> Tensor",
       "`dropout` of whole channels of `[N, C, D, H, W]`.", .forms = RL_FUNCTIONAL,
-      .dtypes = RL_BASIC_DTYPES | RL_HALVES, .compose = dropout3d);
+      .dtypes = RL_REAL_DTYPES, .compose = dropout3d);
 
 static rl_tensor *alpha_dropout(rl_call *c) {
   const double selu_floor = -1.7580993408473766;
   rl_alpha_dropout_args *a = c->args;
   if (!a->training || !(a->p > 0 && a->p < 1)) return drop(c, 0);
-  rl_tensor *dropped = rl_eq(rl_dropout_mask(rl_shape(a->input), a->p, a->input->dtype), rl_int(0));
+  rl_tensor *dropped = rl_is_zero(rl_dropout_mask(rl_shape(a->input), a->p, a->input->dtype));
   double scale = 1 / sqrt((selu_floor * selu_floor * a->p + 1) * (1 - a->p));
   rl_tensor *result = rl_add(rl_float(-scale * selu_floor * a->p),
-                             rl_masked_fill(a->input, dropped, rl_float(selu_floor)), scale);
+                             rl_replaced(a->input, dropped, selu_floor), scale);
   return a->inplace ? rl_copy_(a->input, result) : result;
 }
 

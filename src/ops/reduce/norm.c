@@ -1,6 +1,6 @@
 // Vector norms.
-#include "ops/elementwise/elementwise.h"
 #include "ops/reduce/reduction.h"
+#include "ops/shorthand.h"
 
 static bool needs_root(double p) { return p != 0 && p != 1 && !isinf(p); }
 
@@ -24,9 +24,9 @@ static rl_tensor *power_norm(rl_call *c) {
 
 // Zeros get no gradient. They are kept out of the quotients, for the sake of the next derivative.
 static rl_tensor *norm_input_grad(rl_tensor *grad, rl_tensor *input, rl_tensor *norm, double p) {
-  rl_tensor *divisor = rl_masked_fill(norm, rl_eq(norm, rl_int(0)), rl_float(INFINITY));
+  rl_tensor *divisor = rl_replaced(norm, rl_is_zero(norm), INFINITY);
   if (p == 2) return rl_mul(input, rl_quotient(grad, divisor));
-  rl_tensor *ratio = rl_quotient(rl_abs(input), divisor), *is_zero = rl_eq(ratio, rl_int(0));
+  rl_tensor *ratio = rl_quotient(rl_abs(input), divisor), *is_zero = rl_is_zero(ratio);
   rl_tensor *power = rl_pow(rl_masked_fill(ratio, is_zero, rl_int(1)), rl_float(p - 1));
   return rl_unless(is_zero, rl_mul(grad, rl_mul(rl_sign(input), power)));
 }
