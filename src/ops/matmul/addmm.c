@@ -1,6 +1,6 @@
 #include "ops/complex/complex.h"
 #include "ops/matmul/product.h"
-#include "ops/op.h"
+#include "ops/shorthand.h"
 
 // An integer tensor stays one, since its factors are whole.
 static rl_tensor *scaled(rl_tensor *t, double factor) {
@@ -43,8 +43,8 @@ static double addmm_flops(const rl_call *c) { return rl_product_flops(c, rl_inpu
 
 static rl_tensor *addmm(rl_call *c) {
   rl_addmm_args *a = c->args;
-  return rl_check_ndim(a->mat1, 2, "mat1") && rl_check_ndim(a->mat2, 2, "mat2") ? add_product(a)
-                                                                                : NULL;
+  if (!rl_check_dims(a->mat1, "mat1", 2, 2) || !rl_check_dims(a->mat2, "mat2", 2, 2)) return NULL;
+  return add_product(a);
 }
 
 RL_OP(addmm,

@@ -1,6 +1,6 @@
 #include "ops/complex/complex.h"
 #include "ops/matmul/product.h"
-#include "ops/op.h"
+#include "ops/shorthand.h"
 
 static rl_tensor *matmul(rl_call *c) {
   return rl_matrix_product(rl_input(c, 0), rl_input(c, 1), NULL);
@@ -21,8 +21,8 @@ RL_OP(matmul, "matmul(Tensor input, Tensor other) -> Tensor",
       .on_complex = rl_bilinear_in_factors);
 
 static bool check_ranks(const rl_call *c, int first, int second, const char *second_name) {
-  return rl_check_ndim(rl_input(c, 0), first, "input") &&
-         rl_check_ndim(rl_input(c, 1), second, second_name);
+  return rl_check_dims(rl_input(c, 0), "input", first, first) &&
+         rl_check_dims(rl_input(c, 1), second_name, second, second);
 }
 
 static rl_tensor *mm(rl_call *c) { return check_ranks(c, 2, 2, "mat2") ? matmul(c) : NULL; }

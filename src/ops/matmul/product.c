@@ -7,12 +7,6 @@
 #include "ops/matmul/parallel_gemm.h"
 #include "ops/op.h"
 
-bool rl_check_ndim(const rl_tensor *t, int ndim, const char *name) {
-  RL_REQUIRE(t->ndim == ndim, RL_ERR_SHAPE, "%s must be %d-d, but has shape %s", name, ndim,
-             rl_shape_text(t));
-  return true;
-}
-
 bool rl_check_batches(const rl_tensor *a, const rl_tensor *b) {
   RL_REQUIRE(a->ndim == 3 && b->ndim == 3 && a->shape[0] == b->shape[0], RL_ERR_SHAPE,
              "the factors must be 3-d with the same batch size, but have shapes %s and %s",

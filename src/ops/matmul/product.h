@@ -31,8 +31,6 @@ rl_tensor *rl_swapped_layout(rl_tensor *t);
 rl_tensor *rl_stacked_rows(rl_tensor *t);
 
 // Fails unless the argument called `name` has `ndim` dimensions.
-bool rl_check_ndim(const rl_tensor *t, int ndim, const char *name);
-
 // Fails unless both are 3-d and hold as many matrices.
 bool rl_check_batches(const rl_tensor *a, const rl_tensor *b);
 

@@ -2,9 +2,9 @@
 // cell. The gates are a result like the others, so that the backward op, which reads them, can be
 // differentiated in turn.
 #include "kernels/recurrent.h"
-#include "ops/elementwise/elementwise.h"
 #include "ops/matmul/product.h"
 #include "ops/matmul/repeated_product.h"
+#include "ops/shorthand.h"
 
 typedef struct {
   bool is_lstm, reverse;
@@ -64,7 +64,8 @@ static bool check_part(const rl_tensor *t, rl_ints shape, const char *name) {
 }
 
 static bool check_layer(const rl_recur_args *a) {
-  if (!rl_check_ndim(a->input, 3, "input") || !rl_check_ndim(a->hidden, 2, "hidden")) return false;
+  if (!rl_check_dims(a->input, "input", 3, 3) || !rl_check_dims(a->hidden, "hidden", 2, 2))
+    return false;
   int64_t steps = a->input->shape[0], batch = a->input->shape[1], width = a->hidden->shape[1];
   RL_REQUIRE(steps && width, RL_ERR_SHAPE, "there must be a time step and a hidden unit");
   int64_t gates = (a->cell ? 4 : 3) * width;
