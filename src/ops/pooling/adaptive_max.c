@@ -2,11 +2,6 @@
 #include "ops/pooling/windows.h"
 #include "ops/shorthand.h"
 
-static void pool_groups(void *context, size_t begin, size_t end, int thread) {
-  for (size_t group = begin; group < end; group++)
-    rl_max_pool_group(context, group * RL_POOL_GROUP);
-}
-
 static rl_tensor *adaptive_max(rl_call *c) {
   rl_adaptive_max_pool2d_args *a = c->args;
   rl_pooling pool;
@@ -19,8 +14,7 @@ static rl_tensor *adaptive_max(rl_call *c) {
   pool.x = x->data;
   pool.y = values->data;
   pool.indices = indices->data;
-  rl_parallel_for(rl_ceil_div(pool.planes, RL_POOL_GROUP), rl_pool_grain(&pool), pool_groups,
-                  &pool);
+  rl_run_max_pool(&pool);
   return rl_return_list(c, RL_TENSORS(values, indices));
 }
 

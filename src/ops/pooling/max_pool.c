@@ -11,15 +11,6 @@ static bool plan(rl_pooling *pool, rl_dims *shape, const rl_call *c, int dims) {
   return x;
 }
 
-static void pool_groups(void *context, size_t begin, size_t end, int thread) {
-  for (size_t group = begin; group < end; group++)
-    rl_max_pool_group(context, group * RL_POOL_GROUP);
-}
-
-static void run(rl_pooling *pool) {
-  rl_parallel_for(rl_ceil_div(pool->planes, RL_POOL_GROUP), rl_pool_grain(pool), pool_groups, pool);
-}
-
 static rl_tensor *max_pool(rl_call *c, int dims) {
   const rl_max_pool2d_args *a = c->args;
   rl_pooling pool;
@@ -30,7 +21,7 @@ static rl_tensor *max_pool(rl_call *c, int dims) {
   if (rl_failed()) return NULL;
   pool.y = out->data;
   pool.indices = indices ? indices->data : NULL;
-  run(&pool);
+  rl_run_max_pool(&pool);
   return indices ? rl_return_list(c, RL_TENSORS(out, indices)) : out;
 }
 
@@ -43,7 +34,7 @@ static rl_tensor *max_pool_backward(rl_call *c) {
   if (rl_failed()) return NULL;
   pool.dy = dy->data;
   pool.dx = dx->data;
-  run(&pool);
+  rl_run_max_pool(&pool);
   return dx;
 }
 

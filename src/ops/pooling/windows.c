@@ -93,3 +93,12 @@ bool rl_plan_adaptive_windows(rl_pooling *pool, rl_dims *shape, const rl_tensor 
 size_t rl_pool_grain(const rl_pooling *pool) {
   return rl_grain(RL_POOL_GROUP * pool->rows.in * pool->columns.in);
 }
+
+static void pool_groups(void *context, size_t begin, size_t end, int thread) {
+  for (size_t group = begin; group < end; group++)
+    rl_max_pool_group(context, group * RL_POOL_GROUP);
+}
+
+void rl_run_max_pool(rl_pooling *pool) {
+  rl_parallel_for(rl_ceil_div(pool->planes, RL_POOL_GROUP), rl_pool_grain(pool), pool_groups, pool);
+}

@@ -20,3 +20,6 @@ bool rl_plan_adaptive_windows(rl_pooling *pool, rl_dims *shape, const rl_tensor 
 
 // For rl_parallel_for over groups of RL_POOL_GROUP planes.
 size_t rl_pool_grain(const rl_pooling *pool);
+
+// Runs the max pooling kernel on every plane, for fixed and adaptive windows alike.
+void rl_run_max_pool(rl_pooling *pool);
