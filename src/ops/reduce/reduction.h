@@ -26,6 +26,11 @@ static inline rl_axis rl_axis_of(rl_ints shape, int from, int to) {
                    (size_t)rl_product(shape, to, shape.n)};
 }
 
+// The first element of one of the block's `outer * inner` lines. The rest follow `inner` apart.
+static inline size_t rl_line_start(rl_axis axis, size_t line) {
+  return line / axis.inner * axis.length * axis.inner + line % axis.inner;
+}
+
 // The block for a wrapped `dim`. A 0-d tensor has one element along dim 0.
 rl_axis rl_axis_along(const rl_tensor *t, int64_t dim);
 

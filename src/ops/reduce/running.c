@@ -14,7 +14,7 @@ static rl_tensor *running_extreme(rl_call *c) {
   uint64_t reversal = c->op == &rl_op_cummin ? UINT64_MAX : 0;
   bool floats = rl_is_float(x->dtype);
   for (size_t line = 0; x->numel && line < axis.outer * axis.inner; line++) {
-    size_t at = line / axis.inner * axis.length * axis.inner + line % axis.inner, winner = 0;
+    size_t at = rl_line_start(axis, line), winner = 0;
     uint64_t best = 0;
     for (size_t i = 0; i < axis.length; i++, at += axis.inner) {
       uint64_t key = rl_sort_key(x->data, x->dtype, at);

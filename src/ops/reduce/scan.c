@@ -89,7 +89,7 @@ static rl_tensor *recurrence(rl_call *c) {
   double *sum = result->data;
   size_t step = a->backwards ? -axis.inner : axis.inner, first = a->backwards ? axis.length - 1 : 0;
   for (size_t line = 0; line < axis.outer * axis.inner; line++) {
-    size_t at = (line / axis.inner * axis.length + first) * axis.inner + line % axis.inner;
+    size_t at = rl_line_start(axis, line) + first * axis.inner;
     for (size_t i = 1; i < axis.length; i++, at += step) sum[at + step] += factor[at] * sum[at];
   }
   return result;
@@ -145,7 +145,7 @@ static rl_tensor *product_of_others(rl_call *c) {
   const double *factor = factors->data;
   double *others = result->data;
   for (size_t line = 0; line < axis.outer * axis.inner; line++) {
-    size_t first = line / axis.inner * axis.length * axis.inner + line % axis.inner, at = first;
+    size_t first = rl_line_start(axis, line), at = first;
     double before = 1, after = 1;
     for (size_t i = 0; i < axis.length; i++, at += axis.inner) {
       others[at] = before;
