@@ -56,8 +56,7 @@ rl_batch_failure rl_factor_each(const rl_call *c, const rl_tensor *a, uint64_t s
   bool empty = true;
   for (int i = 0; i < c->results.n; i++) empty &= !c->results.v[i] || !c->results.v[i]->numel;
   if (empty) return (rl_batch_failure){0};
-  size_t m = (size_t)rl_rows(a), n = (size_t)rl_columns(a);
-  size_t least = rl_min_size(m, n), most = rl_max_size(m, n);
+  size_t least = (size_t)rl_shorter_side(a), most = (size_t)rl_longer_side(a);
   // Two blocks for reflections, and their triangle; the logs of rotations, and a few vectors.
   space += 3 * rl_mat_space(most, rl_min_size(least, RL_REFLECTION_BLOCK)) +
            (RL_ITERATION_SPACE + 16) * ((uint64_t)least + 8);

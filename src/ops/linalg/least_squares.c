@@ -12,7 +12,7 @@ static rl_tensor *significant(const rl_tensor *a, rl_tensor *values, rl_tensor *
   if (!values->numel) return rl_zeros_like(values, RL_BOOL);
   atol = atol ? rl_as_dtype(atol, RL_F64) : rl_zeros(RL_EMPTY_INTS, RL_F64);
   if (!rtol) {
-    double longer_side = (double)(rl_rows(a) + rl_columns(a) - rl_shorter_side(a));
+    double longer_side = (double)rl_longer_side(a);
     rtol = rl_times(rl_as_dtype(rl_le(atol, rl_int(0)), RL_F64),
                     longer_side * (a->dtype == RL_F32 ? FLT_EPSILON : DBL_EPSILON));
   }

@@ -10,6 +10,10 @@ static inline int64_t rl_shorter_side(const rl_tensor *a) {
   return rl_rows(a) < rl_columns(a) ? rl_rows(a) : rl_columns(a);
 }
 
+static inline int64_t rl_longer_side(const rl_tensor *a) {
+  return rl_rows(a) < rl_columns(a) ? rl_columns(a) : rl_rows(a);
+}
+
 // The batch dimensions of `a`, and then at most two `sizes`.
 rl_dims rl_batch_and(const rl_tensor *a, rl_ints sizes);
 

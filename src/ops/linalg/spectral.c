@@ -103,8 +103,9 @@ RL_OP(eigvals, "eigvals(Tensor A) -> Tensor", "The eigenvalues of `eig`.", .form
 static size_t svd_one(const void *context, size_t index, rl_workspace w) {
   const rl_call *c = context;
   const rl_tensor *input = rl_input(c, 0);
-  bool wide = rl_rows(input)<rl_columns(input), vectors = c->results.n> 1;
-  size_t n = (size_t)rl_shorter_side(input), m = (size_t)(rl_rows(input) + rl_columns(input)) - n;
+  bool wide = rl_rows(input) < rl_columns(input);
+  bool vectors = c->results.n > 1;
+  size_t n = (size_t)rl_shorter_side(input), m = (size_t)rl_longer_side(input);
   bool full = vectors && ((rl_svd_args *)c->args)->full_matrices;
   rl_mat a = rl_take_columns(&w, m, n), u = rl_take_columns(&w, vectors ? m : 0, full ? m : n);
   rl_mat v = rl_take_columns(&w, vectors ? n : 0, n);
