@@ -1,5 +1,5 @@
 // The manual's pages, which are the README and docs/, in the order and groups that the README gives.
-import { Lexer, lexer, type Token, type Tokens, walkTokens } from 'marked';
+import { lexer, type Token, type Tokens, walkTokens } from 'marked';
 
 export interface Page {
   /** Its file's name, or '' for the README. */
@@ -36,41 +36,23 @@ function linkedPages(tokens: Token[]): Page[] {
   return found;
 }
 
-/** A block as rows of cells. The first words of a list's item are a cell of their own. */
-function rowsOf(token: Token): Token[][][] {
-  if (token.type === 'table') {
-    return (token as Tokens.Table).rows.map((row) => row.map((cell) => cell.tokens));
-  }
-  if (token.type !== 'list') return [[[token]]];
-  return (token as Tokens.List).items.map(({ text }) => {
-    const [first, ...rest] = Lexer.lexInline(text);
-    return [[first], rest];
-  });
-}
-
-/** The README's Manual section, as the runs of inline tokens that may name a group or list pages. */
-function listings(): Token[][] {
+function manualSection(): Token[] {
   const tokens = lexer(README.markdown);
   const start = tokens.findIndex((token) => token.type === 'heading' && token.text === 'Manual');
   const end = tokens.findIndex(
     (token, i) => i > start && token.type === 'heading' && token.depth <= 2,
   );
-  return tokens
-    .slice(start + 1, end < 0 ? undefined : end)
-    .flatMap(rowsOf)
-    .flatMap(([first, ...rest]) =>
-      // In a row that starts with a page, the rest describes it.
-      linkedPages(first).length > 0 ? [first] : [first, rest.flat()],
-    );
+  return tokens.slice(start + 1, end < 0 ? undefined : end);
 }
 
+/** A heading names a group, and the first column of the table below it lists the pages. */
 export function groups(): { title: string; pages: Page[] }[] {
   const all = [{ title: '', pages: [README] }];
   const unlisted = new Set(PAGES.filter((page) => page !== README));
-  for (const tokens of listings()) {
-    const pages = linkedPages(tokens);
-    const title = tokens.map((token) => ('text' in token ? token.text : '')).join('');
-    if (pages.length === 0 && title) all.push({ title: title.replace(/\*|:\W*$/g, ''), pages: [] });
+  for (const token of manualSection()) {
+    if (token.type === 'heading') all.push({ title: token.text, pages: [] });
+    if (token.type !== 'table') continue;
+    const pages = linkedPages((token as Tokens.Table).rows.flatMap(([first]) => first.tokens));
     all.at(-1)?.pages.push(...pages.filter((page) => unlisted.delete(page)));
   }
   return [...all, { title: 'More', pages: [...unlisted] }].filter(({ pages }) => pages.length > 0);
