@@ -1,11 +1,7 @@
 // One row times each of some quantised weights, in ONNX Runtime Web, as a single graph.
 import { randomBytes } from 'node:crypto';
 import * as ort from 'onnxruntime-web/wasm';
-import schema from '../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js';
-
-const { onnx } = schema;
-const { FLOAT, INT8, UINT8 } = onnx.TensorProto.DataType;
-const { INT } = onnx.AttributeProto.AttributeType;
+import { attributes, FLOAT, floatValue, INT8, openGraph, UINT8 } from './onnx-graph.js';
 
 const countOf = (dims) => dims.reduce((a, b) => a * b);
 const bytes = (dataType, dims) => ({ dataType, dims, rawData: randomBytes(countOf(dims)) });
@@ -24,8 +20,6 @@ const PRODUCTS = {
     { K: k, N: n, bits: 4, block_size: 32, accuracy_level: 4 },
   ],
 };
-
-const attributes = (values) => Object.entries(values).map(([name, i]) => ({ name, type: INT, i }));
 
 /** `shapes` are `[out, in]`. Returns the operator's name and a function that runs the products. */
 export async function quantizedProducts(shapes, bits) {
@@ -51,15 +45,10 @@ export async function quantizedProducts(shapes, bits) {
     name: 'products',
     node,
     initializer,
-    input: widths.map((k) => ({
-      name: `x${k}`,
-      type: { tensorType: { elemType: FLOAT, shape: { dim: [{ dimValue: 1 }, { dimValue: k }] } } },
-    })),
-    output: [{ name: 'y', type: { tensorType: { elemType: FLOAT } } }],
+    input: widths.map((k) => floatValue(`x${k}`, [1, k])),
+    output: [floatValue('y')],
   };
-  const opsetImport = [{ version: 17 }, { domain: 'com.microsoft', version: 1 }];
-  const model = onnx.ModelProto.encode({ irVersion: 8, opsetImport, graph }).finish();
-  const session = await ort.InferenceSession.create(model, { graphOptimizationLevel: 'all' });
+  const session = await openGraph(graph, { domain: 'com.microsoft', version: 1 });
   const row = (k) => new ort.Tensor(Float32Array.from({ length: k }, Math.random), [1, k]);
   const feeds = Object.fromEntries(widths.map((k) => [`x${k}`, row(k)]));
   return { name: node[0].opType, run: () => session.run(feeds) };

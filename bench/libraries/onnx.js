@@ -1,21 +1,15 @@
 // ONNX Runtime Web on Wasm, with all graph optimisations and with weights as constants. It only infers.
 import * as ort from 'onnxruntime-web/wasm';
-import schema from '../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js';
 import { resnet18 } from '../workloads.js';
-
-const { onnx } = schema;
-const FLOAT = onnx.TensorProto.DataType.FLOAT;
-const { INT, INTS } = onnx.AttributeProto.AttributeType;
+import { attributes, FLOAT, floatValue, openGraph } from './onnx-graph.js';
 
 let sessions = [];
 
 /** The first `fed` inputs are passed on each run; `describe(op, names)` returns the output's name. */
 async function session(inputs, fed, describe) {
   const node = [];
-  const op = (opType, input, attributes = {}) => {
-    const attribute = Object.entries(attributes).map(([name, value]) =>
-      Array.isArray(value) ? { name, type: INTS, ints: value } : { name, type: INT, i: value },
-    );
+  const op = (opType, input, settings = {}) => {
+    const attribute = attributes(settings);
     return node[node.push({ opType, input, output: [`y${node.length}`], attribute }) - 1].output[0];
   };
   const named = inputs.map((input, i) => ({ ...input, name: `x${i}` }));
@@ -26,26 +20,16 @@ async function session(inputs, fed, describe) {
   const graph = {
     name: 'benchmark',
     node,
-    input: named.slice(0, fed).map(({ name, shape }) => ({
-      name,
-      type: {
-        tensorType: { elemType: FLOAT, shape: { dim: shape.map((dimValue) => ({ dimValue })) } },
-      },
-    })),
+    input: named.slice(0, fed).map(({ name, shape }) => floatValue(name, shape)),
     initializer: named.slice(fed).map(({ name, shape, values }) => ({
       name,
       dims: shape,
       dataType: FLOAT,
       rawData: new Uint8Array(values.buffer),
     })),
-    output: [{ name: output, type: { tensorType: { elemType: FLOAT } } }],
+    output: [floatValue(output)],
   };
-  const model = onnx.ModelProto.encode({
-    irVersion: 8,
-    opsetImport: [{ version: 17 }],
-    graph,
-  }).finish();
-  const created = await ort.InferenceSession.create(model, { graphOptimizationLevel: 'all' });
+  const created = await openGraph(graph);
   sessions.push(created);
   const feeds = Object.fromEntries(
     named.slice(0, fed).map(({ name, shape, values }) => [name, new ort.Tensor(values, shape)]),
