@@ -4,7 +4,7 @@ import { readIdx } from '../../examples/fashion-mnist/idx.mjs';
 import { createModel, normalize } from '../../examples/fashion-mnist/model.mjs';
 import { loadRushlight, useCores } from '../host.mjs';
 import { number, printSection, table, time } from '../markdown.mjs';
-import { race } from '../timing.js';
+import { median, race } from '../timing.js';
 
 const DATASETS = new URL('../loader-datasets.mjs', import.meta.url);
 const SAMPLE = new URL('../../examples/fashion-mnist/sample/', import.meta.url);
@@ -12,8 +12,8 @@ const SAMPLE = new URL('../../examples/fashion-mnist/sample/', import.meta.url);
 /** The median of each figure that `measure` returns. */
 async function medians(measure) {
   const rounds = [await measure(), await measure(), await measure()];
-  const median = (name) => rounds.map((round) => round[name]).sort((a, b) => a - b)[1];
-  return Object.fromEntries(Object.keys(rounds[0]).map((name) => [name, median(name)]));
+  const medianOf = (name) => median(rounds.map((round) => round[name]));
+  return Object.fromEntries(Object.keys(rounds[0]).map((name) => [name, medianOf(name)]));
 }
 
 /** How long a loop over `loader` takes, if it is left after `most` batches. */
@@ -64,11 +64,7 @@ async function classifier(rl) {
       trainingMs += performance.now() - stepStart;
     }
     const epochMs = performance.now() - start;
-    return {
-      epochMs,
-      loaderMs: epochMs - trainingMs,
-      loaderPercent: 100 * (1 - trainingMs / epochMs),
-    };
+    return { loaderPercent: 100 * (1 - trainingMs / epochMs) };
   });
 }
 
@@ -85,7 +81,7 @@ async function lateResume({ data }) {
     const loader = makeLoader();
     loader.loadStateDict(JSON.parse(text));
     await timeLoop(loader, 1);
-    return { resumeMs: performance.now() - start, stateBytes: text.length };
+    return { resumeMs: performance.now() - start };
   });
 }
 
