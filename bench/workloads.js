@@ -177,7 +177,7 @@ export function makeInputs({ inputs, kind }) {
 }
 
 /** Sets a library up for a workload. `run` does the work once, and `output` is its second result. */
-export async function prepare(library, workload, inputs) {
+export async function prepare(library, workload, inputs = makeInputs(workload)) {
   const work = await library.kinds[workload.kind](inputs.map(library.input), workload.options);
   // The second result of a training step also depends on the first one's gradients.
   const first = work();

@@ -6,7 +6,7 @@ import { loadRushlight, ROOT, useCores } from '../host.mjs';
 import { rushlight } from '../libraries/rushlight.js';
 import { aim, number, printSection, table, time } from '../markdown.mjs';
 import { median, race } from '../timing.js';
-import { CLASSIFIER_STEP, makeInputs, prepare } from '../workloads.js';
+import { CLASSIFIER_STEP, prepare } from '../workloads.js';
 
 /** The median of what a script prints in several new processes. */
 const inNewProcesses = (script) =>
@@ -103,7 +103,7 @@ async function measureStoppedProfiler() {
 }
 
 async function measureObservers(rl) {
-  const { run } = await prepare(rushlight(rl), CLASSIFIER_STEP, makeInputs(CLASSIFIER_STEP));
+  const { run } = await prepare(rushlight(rl), CLASSIFIER_STEP);
   const profiled = async (measure) => {
     const profiler = new rl.profiler.Profiler({
       recordShapes: true,

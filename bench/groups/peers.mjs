@@ -8,7 +8,7 @@ import { rushlight } from '../libraries/rushlight.js';
 import { aim, number, printSection, table, time } from '../markdown.mjs';
 import { startNative } from '../native.mjs';
 import { race } from '../timing.js';
-import { makeInputs, patternFor, prepare, WORKLOADS } from '../workloads.js';
+import { patternFor, prepare, WORKLOADS } from '../workloads.js';
 
 /**
  * @typedef {{name: string, ms: number, ratio: number}} Peer
@@ -24,7 +24,7 @@ async function timeOverNative(workload) {
   const { kind, inputs, options } = /** @type {any} */ (workload);
   const setUp = `import workloads\nrun = workloads.prepare(${JSON.stringify({ kind, inputs, options })})`;
   const theirs = await native.contender(setUp, 'run()');
-  const { run } = await prepare(library, workload, makeInputs(workload));
+  const { run } = await prepare(library, workload);
   const [, ours] = await race([theirs, run], 400, { warmUpMs: 150 });
   library.clear();
   await theirs.release();
@@ -63,7 +63,7 @@ function absenceTable() {
 /** @param {Row} matmul The first workload's row. */
 async function besideCeiling({ flops }) {
   const loop = await prepareFmaLoop();
-  const { run } = await prepare(library, WORKLOADS[0], makeInputs(WORKLOADS[0]));
+  const { run } = await prepare(library, WORKLOADS[0]);
   const [{ ms }, { ratio }] = await race([run, loop.run]);
   library.clear();
   return `The large matmul runs at ${number(flops / ms / 1e6)} GFLOP/s, which is ${Math.round((100 * ratio * flops) / loop.flops)}% of what a loop of nothing but 128-bit

@@ -5,7 +5,7 @@ import { loadRushlight, useCores } from '../host.mjs';
 import { rushlight } from '../libraries/rushlight.js';
 import { aim, number, printSection, table, time } from '../markdown.mjs';
 import { race } from '../timing.js';
-import { CLASSIFIER_STEP, makeInputs, prepare, WORKLOADS } from '../workloads.js';
+import { CLASSIFIER_STEP, prepare, WORKLOADS } from '../workloads.js';
 
 const [IDLE_AIM, BUSY_AIM] = [1.5, 0.9];
 const BUSY_MS = 3000;
@@ -37,7 +37,7 @@ async function twoAgainstOne(run, budgetMs) {
 const rows = [];
 const resnet = WORKLOADS.filter(({ kind }) => kind === 'resnet');
 for (const workload of [WORKLOADS[0], ...resnet, CLASSIFIER_STEP]) {
-  const { run } = await prepare(library, workload, makeInputs(workload));
+  const { run } = await prepare(library, workload);
   const idle = await twoAgainstOne(run, 4000);
   const spin = `for (const end = Date.now() + ${10 * BUSY_MS}; Date.now() < end; );`;
   const neighbour = spawn(process.execPath, ['-e', spin]);

@@ -5,7 +5,7 @@ import { loadRushlight, measureApart, NODE_VERSION } from '../host.mjs';
 import { rushlight } from '../libraries/rushlight.js';
 import { aim, number, printSection, table, time } from '../markdown.mjs';
 import { race } from '../timing.js';
-import { makeInputs, patternFor, prepare, WORKLOADS } from '../workloads.js';
+import { patternFor, prepare, WORKLOADS } from '../workloads.js';
 
 const MATMUL_AIM = 1.6;
 
@@ -22,7 +22,7 @@ async function warmCopy(wideVectors) {
   if (wideVectors && rl.info().vectorBits !== 256) throw new Error('This host has no wide vectors');
   const runs = [];
   for (const workload of workloads) {
-    const { run } = await prepare(rushlight(rl), workload, makeInputs(workload));
+    const { run } = await prepare(rushlight(rl), workload);
     await race([run], 0);
     runs.push(run);
   }
