@@ -110,3 +110,15 @@ test('antialiasing leaves alone a dimension whose size stays, as in PyTorch', ()
   expectClose(resize(x).index(0, 0, 1), [4.04, 8.59, 15.14], { atol: 0.005 });
   expect(rl.autograd.gradcheck(resize, [x])).toBe(true);
 });
+
+// Outside the parabola the slope is the sign of the error, however narrow that is.
+test.each([
+  ['float32', 1e-39],
+  ['float32', 1e-46],
+  ['float64', 1e-310],
+  ['float16', 1e-8],
+])('the %s gradient of smoothL1Loss is finite for a beta of %d', (dtype, beta) => {
+  const x = rl.tensor([1, -2, 0], { dtype, requiresGrad: true });
+  F.smoothL1Loss(x, rl.zerosLike(x), { beta, reduction: 'sum' }).backward();
+  expect(x.grad.tolist()).toEqual([1, -1, 0]);
+});

@@ -79,17 +79,17 @@ static rl_tensor *bowl(rl_call *c, double width, double slope) {
                 a->reduction);
 }
 
-static void bowl_grad(rl_call *c, double width, double slope) {
+static rl_tensor *difference_within(const rl_call *c, double width) {
+  return rl_clamp(difference(c), rl_float(-width), rl_float(width));
+}
+
+static void bowl_grad(rl_call *c, rl_tensor *slopes) {
   rl_l1_loss_args *a = c->args;
-  rl_tensor *grad = element_grad(c, a->reduction);
-  give_difference_grad(
-      c, width == 0 ? rl_mul(rl_sign(difference(c)), grad)
-                    : rl_mul_scaled(rl_clamp(difference(c), rl_float(-width), rl_float(width)),
-                                    grad, slope / width));
+  give_difference_grad(c, rl_mul(slopes, element_grad(c, a->reduction)));
 }
 
 static rl_tensor *l1_loss(rl_call *c) { return bowl(c, 0, 1); }
-static void l1_loss_grad(rl_call *c) { bowl_grad(c, 0, 1); }
+static void l1_loss_grad(rl_call *c) { bowl_grad(c, rl_sign(difference(c))); }
 
 RL_OP(l1_loss, "l1Loss(Tensor input, Tensor target, *, {none|mean|sum} reduction='mean') -> Tensor",
       "The absolute error.", .forms = RL_FUNCTIONAL, .forward = l1_loss, .grad = l1_loss_grad,
@@ -101,8 +101,12 @@ static rl_tensor *smooth_l1_loss(rl_call *c) {
   return bowl(c, a->beta, 1);
 }
 
+// It divides by beta, whose reciprocal may overflow.
 static void smooth_l1_loss_grad(rl_call *c) {
-  bowl_grad(c, ((rl_smooth_l1_loss_args *)c->args)->beta, 1);
+  double beta = ((rl_smooth_l1_loss_args *)c->args)->beta;
+  if (c->grad->dtype != RL_F64) beta = (float)beta;
+  if (beta == 0) return l1_loss_grad(c);
+  bowl_grad(c, rl_quotient(difference_within(c, beta), rl_float(beta)));
 }
 
 RL_OP(smooth_l1_loss,
@@ -120,7 +124,7 @@ static rl_tensor *huber_loss(rl_call *c) {
 
 static void huber_loss_grad(rl_call *c) {
   rl_huber_loss_args *a = c->args;
-  bowl_grad(c, a->delta, a->delta);
+  bowl_grad(c, difference_within(c, a->delta));
 }
 
 RL_OP(huber_loss,
