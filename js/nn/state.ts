@@ -1,9 +1,9 @@
 // Checks a state against a module's tensors, and copies or assigns it.
 import { noGrad } from '../autograd/mode';
-import { DTYPE_TABLE } from '../runtime/dtypes';
 import { invalid, RushlightError, show } from '../runtime/errors';
 import { isPlainObject } from '../runtime/options';
 import { scope } from '../runtime/scope';
+import { storageOf } from '../tensor/layout';
 import { Tensor } from '../tensor/tensor';
 import type { Module } from './module';
 import { replaceTensor } from './parameter';
@@ -32,9 +32,6 @@ function section(title: string, items: string[]): string {
   const more = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : '';
   return items.length ? `\n  ${title}: ${items.slice(0, MOST_LISTED).join(', ')}${more}` : '';
 }
-
-const storageOf = ({ layout }: Tensor): number =>
-  layout.dataAddress - layout.offset * DTYPE_TABLE[layout.dtype].size;
 
 // Old PyTorch files hold a scalar as a list of one.
 const fits = (source: Tensor, target: Tensor): boolean =>

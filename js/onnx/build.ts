@@ -11,7 +11,6 @@ import { GRAPH, type ModelFile } from './graph/read';
 import { dropDeadNodes, foldConstants } from './graph/simplify';
 import { findWeights, transposeWeights, untie } from './graph/weights';
 import { Model, type Plan } from './model';
-import { operatorOf } from './operators/index';
 import { compile } from './program';
 import { type Datum, Small, toTensor } from './values';
 
@@ -75,15 +74,6 @@ function findGaps(file: ModelFile, members: Members, untied: Map<Value, Field>):
   });
 }
 
-function isPassedOn(output: Value): boolean {
-  let { producer } = output;
-  // Concat is the one mover that always copies.
-  while (producer && operatorOf(producer).moves && producer.op !== 'Concat') {
-    producer = producer.inputs[0]?.producer;
-  }
-  return !producer;
-}
-
 function makePlan(file: ModelFile, files: ExternalFiles, members: Members, freezer: Freezer): Plan {
   const { graph, values } = file;
   const inputs = file.inputs.map((info) => supportedInfo('input', info));
@@ -105,7 +95,6 @@ function makePlan(file: ModelFile, files: ExternalFiles, members: Members, freez
     program: compile(graph),
     frame: values.map(({ uses, datum }) => (uses && datum instanceof Small ? datum : undefined)),
     members: tensors.map((value) => [value.slot, holdingOf(members, value)]),
-    passedOn: graph.outputs.map(isPassedOn),
     template: cutOut(file.message, findGaps(file, members, untied)),
   };
 }

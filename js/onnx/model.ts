@@ -1,4 +1,5 @@
 import * as rl from '../index';
+import { storageOf } from '../tensor/layout';
 import { listed, quoted } from './errors';
 import { fillIn, type Holding, type Template } from './format/template';
 import { isFloat } from './format/types';
@@ -15,8 +16,6 @@ export interface Plan {
   frame: Frame;
   /** The slot of each tensor that a run reads, and the model's member that holds it. */
   members: [slot: number, holding: Holding][];
-  /** The outputs that may be views of a constant or an input, and so are copied. */
-  passedOn: boolean[];
   template: Template;
 }
 
@@ -91,13 +90,19 @@ export class Model extends rl.nn.Module {
 
   /** Runs the graph on its inputs by name, and returns its outputs by name. */
   override forward(inputs: Record<string, rl.Tensor> = {}): Record<string, rl.Tensor> {
-    const { program, frame: constants, members, outputs, passedOn } = this[PLAN];
+    const { program, frame: constants, members, outputs } = this[PLAN];
     const ordered = orderInputs(this.inputs, inputs);
     const frame = constants.slice();
     return rl.scope(() => {
-      for (const [slot, holding] of members) frame[slot] = tensorAt(this, holding);
+      const given = new Set(ordered.map(storageOf));
+      for (const [slot, holding] of members) {
+        const member = tensorAt(this, holding);
+        frame[slot] = member;
+        given.add(storageOf(member));
+      }
       const results = program(frame, ordered).map(toTensor);
-      const own = results.map((result, i) => (passedOn[i] ? result.clone() : result.contiguous()));
+      // A write to an output must not reach an input or a weight.
+      const own = results.map((t) => (given.has(storageOf(t)) ? t.clone() : t.contiguous()));
       return Object.fromEntries(outputs.map(({ name }, i) => [name, own[i]]));
     });
   }

@@ -1,5 +1,5 @@
 import type { Core } from '../runtime/core';
-import { DTYPES, type DType } from '../runtime/dtypes';
+import { DTYPE_TABLE, DTYPES, type DType } from '../runtime/dtypes';
 
 /** What never changes about a tensor. */
 export interface Layout {
@@ -33,3 +33,7 @@ export function readLayout(core: Core, tensor: number): Layout {
     strides,
   };
 }
+
+/** @internal The address of a tensor's storage, which all its views have in common. */
+export const storageOf = ({ layout }: { layout: Layout }): number =>
+  layout.dataAddress - layout.offset * DTYPE_TABLE[layout.dtype].size;

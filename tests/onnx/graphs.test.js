@@ -50,6 +50,34 @@ describe('inputs and outputs', () => {
     for (const output of Object.values(model.forward({ x: rl.ones(1) }))) output.data.fill(0);
     expectClose(model.w, weights.w);
   });
+
+  test.each([
+    ['Dropout', (source) => `y = Dropout ${source}`],
+    ['Clip without bounds', (source) => `y = Clip ${source}`],
+    ['Sum of one', (source) => `y = Sum ${source}`],
+    ['Pad by nothing', (source) => `y = Pad ${source} pads`],
+    ['Resize by 1', (source) => `y = Resize ${source} _ scales`],
+    [
+      'If',
+      (source) => [
+        'y = If yes',
+        { then_branch: { outputs: [source] }, else_branch: { outputs: [source] } },
+      ],
+    ],
+  ])('%s hands out neither the input nor a weight', async (_, nodeOn) => {
+    const weights = {
+      w: rl.ones(2),
+      pads: rl.tensor([0n, 0n]),
+      scales: rl.ones(1),
+      yes: rl.tensor(true),
+    };
+    for (const source of ['x', 'w']) {
+      const model = await load({ nodes: [nodeOn(source)], weights });
+      const x = rl.ones(2);
+      model.forward({ x }).y.mul_(5);
+      expect(model.forward({ x }).y.tolist()).toEqual([1, 1]);
+    }
+  });
 });
 
 describe('a failing node', () => {
