@@ -38,6 +38,7 @@ export class Adagrad extends ComposedOptimizer<AdagradOptions> {
     return { needed: ['step', 'sum'], optional: [] };
   }
 
+  /** @internal */
   protected updateReal(
     param: Tensor,
     given: Tensor,
@@ -81,6 +82,7 @@ export class Adadelta extends ComposedOptimizer<AdadeltaOptions> {
     return { needed: ['step', 'squareAvg', 'accDelta'], optional: [] };
   }
 
+  /** @internal */
   protected updateReal(
     param: Tensor,
     given: Tensor,

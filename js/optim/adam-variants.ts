@@ -30,6 +30,7 @@ export class Adamax extends ComposedOptimizer<AdamaxOptions> {
     return { needed: ['step', 'expAvg', 'expInf'], optional: [] };
   }
 
+  /** @internal */
   protected updateReal(
     param: Tensor,
     given: Tensor,
@@ -87,6 +88,7 @@ export class NAdam extends ComposedOptimizer<NAdamOptions> {
     };
   }
 
+  /** @internal */
   protected updateReal(
     param: Tensor,
     given: Tensor,
@@ -147,6 +149,7 @@ export class RAdam extends ComposedOptimizer<RAdamOptions> {
     return { needed: ['step', 'expAvg', 'expAvgSq'], optional: [] };
   }
 
+  /** @internal */
   protected updateReal(
     param: Tensor,
     given: Tensor,

@@ -27,7 +27,7 @@ export abstract class ComposedOptimizer<Options extends { lr: number }> extends 
     }
   }
 
-  /** `update` for a real parameter. It changes the tensors of the state in place. */
+  /** @internal `update` for a real parameter. It changes the tensors of the state in place. */
   protected abstract updateReal(
     param: Tensor,
     grad: Tensor,
