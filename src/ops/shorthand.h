@@ -6,7 +6,8 @@
 // `t` itself if it is a float, and otherwise as float32.
 rl_tensor *rl_floated(rl_tensor *t);
 
-// `t` in the dtype of `like`. A plain number becomes a tensor.
+// `t` in the dtype of `like`. A plain number becomes a tensor, since a function of it alone would
+// be float32.
 rl_tensor *rl_typed_like(rl_tensor *t, const rl_tensor *like);
 
 // The int64 numbers below `count`.

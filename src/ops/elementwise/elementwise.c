@@ -1,13 +1,9 @@
 #include "ops/elementwise/elementwise.h"
 
-#include "ops/shorthand.h"
-
 void rl_stepped_slope_grad(rl_call *c) {
   rl_symmetric_grad(c);
   for (int i = 1; i < c->inputs.n; i++) RL_GRAD(c, c->inputs.v[i], rl_zero_grad(c->inputs.v[i]));
 }
-
-rl_tensor *rl_like_grad(const rl_call *c, rl_tensor *t) { return rl_typed_like(t, c->grad); }
 
 void rl_flat_grad(rl_call *c) {
   for (int i = 0; i < c->inputs.n; i++) RL_GRAD(c, c->inputs.v[i], rl_zero_grad(c->inputs.v[i]));

@@ -55,9 +55,6 @@
 // The `grad` of such an op whose slope is made of steps.
 void rl_stepped_slope_grad(rl_call *c);
 
-// `t` in the dtype of the incoming gradient. A function of a plain number alone would be float32.
-rl_tensor *rl_like_grad(const rl_call *c, rl_tensor *t);
-
 static inline rl_tensor *rl_quotient(rl_tensor *a, rl_tensor *b) { return rl_div(a, b, RL_NO_INT); }
 static inline rl_tensor *rl_one_minus(rl_tensor *t) { return rl_sub(rl_int(1), t, 1); }
 static inline rl_tensor *rl_plus(rl_tensor *t, double term) { return rl_add(t, rl_float(term), 1); }

@@ -1,6 +1,6 @@
 // Powers and roots.
 #include "ops/complex/complex.h"
-#include "ops/elementwise/elementwise.h"
+#include "ops/shorthand.h"
 
 RL_FLOAT_LOOPS(sqrt_loops, 1, rl_v_sqrt(x), sqrt(x));
 
@@ -96,7 +96,8 @@ static void pow_grad(rl_call *c) {
   rl_pow_args *a = c->args;
   if (a->exponent->is_number)
     return RL_GRAD(c, a->input, fixed_power_grad(c, a->input, rl_number_value(a->exponent)));
-  rl_tensor *base = rl_like_grad(c, a->input), *exponent = rl_like_grad(c, a->exponent);
+  rl_tensor *base = rl_typed_like(a->input, c->grad),
+            *exponent = rl_typed_like(a->exponent, c->grad);
   RL_GRAD(c, a->input, base_grad(c, base, exponent));
   RL_GRAD(c, a->exponent, exponent_grad(c, base, exponent));
 }

@@ -1,6 +1,6 @@
 // Losses that compare each element of the input with one of the target.
-#include "ops/elementwise/elementwise.h"
 #include "ops/loss/mismatch.h"
+#include "ops/shorthand.h"
 
 // In the loops, x is the input, y the target and z the weight of positives.
 static rl_tensor *elementwise_losses(const rl_call *c, const rl_loops *loops, rl_tensor *positive,
@@ -149,7 +149,7 @@ static rl_tensor *kl_div(rl_call *c) {
 
 static void kl_div_grad(rl_call *c) {
   rl_kl_div_args *a = c->args;
-  rl_tensor *grad = element_grad(c, a->reduction), *target = rl_like_grad(c, a->target);
+  rl_tensor *grad = element_grad(c, a->reduction), *target = rl_typed_like(a->target, c->grad);
   rl_tensor *weighted = rl_mul(grad, a->log_target ? rl_exp(target) : target);
   RL_GRAD(c, a->input, rl_sub(rl_zero_grad(a->input), weighted, 1));
   RL_GRAD(c, a->target,
@@ -264,7 +264,7 @@ RL_OP(logit_loss_backward,
 static void binary_cross_entropy_with_logits_grad(rl_call *c) {
   rl_binary_cross_entropy_with_logits_args *a = c->args;
   rl_tensor *grad = element_grad(c, a->reduction), *input = a->input,
-            *target = rl_like_grad(c, a->target);
+            *target = rl_typed_like(a->target, c->grad);
   rl_tensor *positive = a->pos_weight ? a->pos_weight : rl_float(1);
   RL_GRAD(c, a->weight,
           rl_mul(grad, rl_binary_cross_entropy_with_logits(input, target, NULL, RL_REDUCTION_NONE,

@@ -154,7 +154,7 @@ static rl_tensor *compose_variance_backward(rl_call *c) {
   rl_tensor *grad = rl_unreduce(a->grad, a->input, job.mask);
   if (a->root) {
     rl_tensor *deviation = rl_std(a->input, a->dim, RL_NO_INT, true, a->correction);
-    grad = rl_quotient(grad, rl_replaced(deviation, rl_is_zero(deviation), INFINITY));
+    grad = rl_quotient(grad, rl_as_divisor(deviation));
   }
   rl_tensor *centered = rl_sub(a->input, rl_mean(a->input, a->dim, true, RL_NO_DTYPE), 1);
   return rl_mul_scaled(centered, grad, (a->root ? 1 : 2) / job.freedom);

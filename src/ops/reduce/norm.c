@@ -24,7 +24,7 @@ static rl_tensor *power_norm(rl_call *c) {
 
 // Zeros get no gradient. They are kept out of the quotients, for the sake of the next derivative.
 static rl_tensor *norm_input_grad(rl_tensor *grad, rl_tensor *input, rl_tensor *norm, double p) {
-  rl_tensor *divisor = rl_replaced(norm, rl_is_zero(norm), INFINITY);
+  rl_tensor *divisor = rl_as_divisor(norm);
   if (p == 2) return rl_mul(input, rl_quotient(grad, divisor));
   rl_tensor *ratio = rl_quotient(rl_abs(input), divisor), *is_zero = rl_is_zero(ratio);
   rl_tensor *power = rl_pow(rl_masked_fill(ratio, is_zero, rl_int(1)), rl_float(p - 1));

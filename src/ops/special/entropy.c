@@ -7,7 +7,8 @@ RL_WIDE_LOOPS(xlog1py_loops, 2, x == 0 && !isnan(y) ? 0 : x * log1p(y));
 static void xlogy_grad(rl_call *c) {
   rl_xlogy_args *a = c->args;
   bool plain = c->op == &rl_op_xlogy;
-  rl_tensor *other = rl_like_grad(c, a->other), *argument = plain ? other : rl_plus(other, 1);
+  rl_tensor *other = rl_typed_like(a->other, c->grad),
+            *argument = plain ? other : rl_plus(other, 1);
   rl_tensor *flat = rl_logical_and(rl_is_zero(a->input), rl_le(argument, rl_int(0)));
   RL_GRAD(c, a->input, (plain ? rl_xlogy : rl_xlog1py)(rl_unless(flat, c->grad), other));
   RL_GRAD(c, a->other, rl_mul(c->grad, rl_quotient(a->input, argument)));
