@@ -51,7 +51,8 @@ test.each([1000, 1009, 2048, 59 * 61, 2 * 8209, 2 ** 15, 3 ** 9, 61 * 61 * 8, 65
   },
 );
 
-test('the work on a long prime line is that of a few smooth ones', () => {
+test('the work on a long prime line is that of a few smooth ones', async () => {
+  await rl.reset(); // The peak is that of the runtime's whole life.
   const x = rl.ones(100003, { dtype: 'complex64' });
   const before = rl.memoryStats().peakBytes;
   const spectrum = fft.fft(x, { norm: 'forward' });

@@ -77,6 +77,15 @@ describe.each(['float32', 'float64'])('%s', (dtype) => {
   }
 });
 
+test.each(['float32', 'float64'])(
+  'i0 and i1 give their limits at the infinities in %s',
+  (dtype) => {
+    const x = rl.tensor([-Infinity, Infinity], { dtype });
+    expect(rl.i0(x).tolist()).toEqual([Infinity, Infinity]);
+    expect(rl.special.i1(x).tolist()).toEqual([-Infinity, Infinity]);
+  },
+);
+
 test('the gradient of a product is the product of the others, whatever they are', () => {
   const line = [2, Infinity, 3];
   expect(run('prod', [line], [], 'float32')[1]).toEqual([Infinity, 6, Infinity]);

@@ -44,7 +44,9 @@ async function download(bundler, entry) {
 
 describe.each(Object.keys(BUILDS))('built by %s', (bundler) => {
   test('a page that uses only tensors has at most 45 kB of JavaScript beside the core', async () => {
-    expect((await download(bundler, 'tensors-only.mjs')).script).toBeLessThanOrEqual(45_000);
+    const { script } = await download(bundler, 'tensors-only.mjs');
+    expect(script).toBeGreaterThan(0); // Bundled into the core's file, it would go uncounted.
+    expect(script).toBeLessThanOrEqual(45_000);
   });
 
   test('a page that trains downloads at most 410 kB', async () => {

@@ -124,8 +124,11 @@ test('their right forms are silent', () => {
     moduleWith('G', (m) =>
       Object.assign(Object.assign(m, { a: linear() }), { order: [m.a] }),
     ).parameters();
-    const t = Object.assign(rl.ones(2), { my_note: 1 });
-    expect([t, t.length, `${t}`]).toEqual([t, undefined, expect.any(String)]);
+    // A fresh copy of the library, since this one has spent its warnings about tensors.
+    jest.isolateModules(() => {
+      const t = Object.assign(require('rushlight').ones(2), { my_note: 1 });
+      expect([t, t.length, `${t}`]).toEqual([t, undefined, expect.any(String)]);
+    });
   };
   expect(warningsOf(right)).toEqual([]);
 });
@@ -274,11 +277,12 @@ test("a scope finds a tagged instance's tensors, but does not go through its lar
   const ownKeys = jest.fn(() => []);
   const counted = new Proxy({}, { ownKeys });
   const key = Symbol('hidden');
+  const getter = jest.fn();
   class Trainer {
     rows = Array(50_000).fill(counted);
     settings = {
       get trap() {
-        throw new Error('a getter ran');
+        return getter();
       },
     };
     get [Symbol.toStringTag]() {
@@ -288,6 +292,7 @@ test("a scope finds a tagged instance's tensors, but does not go through its lar
   const step = () => Object.assign(new Trainer(), { last: [rl.ones(1)], [key]: rl.zeros(1) });
   expectNoLeak(() => {
     const trainer = rl.scope(step);
+    expect(getter).not.toHaveBeenCalled();
     expect([trainer.last[0].item(), trainer[key].item(), ownKeys.mock.calls.length]).toEqual([
       1, 0, 0,
     ]);
