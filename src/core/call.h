@@ -161,6 +161,11 @@ extern rl_call *rl_current_call;
 
 static inline rl_value *rl_args(const rl_call *c) { return c->args; }
 
+// For passing them to another call, which may replace them with temporaries of its own.
+static inline void rl_copy_arguments(const rl_call *c, rl_value *args) {
+  for (int i = 0; c->op->kinds[i]; i++) args[i] = rl_args(c)[i];
+}
+
 static inline bool rl_holds_tensors(char kind) { return kind < 'a'; }
 
 // The tensors in argument `i`: none, one or a list.

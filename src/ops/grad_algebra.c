@@ -30,7 +30,7 @@ rl_tensor *rl_zero_grad(const rl_tensor *t) {
 
 rl_tensor *rl_call_again(const rl_call *c, rl_tensor *first) {
   rl_value args[RL_MAX_PARAMS];
-  for (int i = 0; c->op->kinds[i]; i++) args[i] = rl_args(c)[i];
+  rl_copy_arguments(c, args);
   args[0].tensor = first;
   return rl_dispatch_one(c->op, args, NULL, false);
 }

@@ -4,7 +4,9 @@
 
 static rl_tensor *with_flag(rl_call *c, const rl_op *plain) {
   bool in_place = rl_args(c)[strlen(plain->kinds)].flag;
-  return rl_dispatch_one(plain, c->args, in_place ? rl_input(c, 0) : NULL, in_place);
+  rl_value args[RL_MAX_PARAMS];
+  rl_copy_arguments(c, args);
+  return rl_dispatch_one(plain, args, in_place ? rl_input(c, 0) : NULL, in_place);
 }
 
 static rl_tensor *relu(rl_call *c) { return with_flag(c, &rl_op_relu); }

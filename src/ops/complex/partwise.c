@@ -1,10 +1,6 @@
 // Ways to run a real op on complex arguments, by calling it on their parts.
 #include "ops/complex/complex.h"
 
-static void copy_arguments(const rl_call *c, rl_value *args) {
-  for (int i = 0; c->op->kinds[i]; i++) args[i] = rl_args(c)[i];
-}
-
 // The dtype that the call asks for, or else the one that the `values` promote to.
 static rl_dtype dtype_of_values(const rl_call *c, unsigned values) {
   rl_tensor *operands[RL_MAX_PARAMS];
@@ -51,7 +47,7 @@ rl_tensor *rl_true_of_either_part(rl_call *c) { return combine_parts(c, tested(c
 static rl_tensor *real_product(const rl_call *c, rl_tensor *left, rl_tensor *right,
                                rl_tensor *bias) {
   rl_value args[RL_MAX_PARAMS];
-  copy_arguments(c, args);
+  rl_copy_arguments(c, args);
   args[0].tensor = left;
   args[1].tensor = right;
   if (c->op->kinds[2] == RL_KIND_TENSOR) args[2].tensor = bias;
@@ -74,7 +70,7 @@ rl_tensor *rl_bilinear_in_factors(rl_call *c) {
 
 rl_tensor *rl_on_pairs(rl_call *c) {
   rl_value args[RL_MAX_PARAMS];
-  copy_arguments(c, args);
+  rl_copy_arguments(c, args);
   for (int i = 0; c->op->kinds[i]; i++)
     if (c->op->kinds[i] == RL_KIND_TENSOR || c->op->kinds[i] == RL_KIND_MUTATED)
       args[i].tensor = rl_as_pairs(args[i].tensor);
